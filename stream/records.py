@@ -4,6 +4,7 @@ Messages and uses travel as Polars frames, because there are millions of them. E
 microseconds since 1970, UTC.
 """
 
+import time
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -22,7 +23,12 @@ USES = pl.Schema(
 # The key under which a sample of the whole stream is tracked; no watched word can be empty.
 BACKGROUND = ""
 
-EventType = Literal["new_sense", "new_word", "polarity_shift"]
+EventType = Literal["new_sense", "new_word", "polarity_shift", "mood_shift"]
+SenseKind = Literal["name", "meaning"]  # a name or fixed phrase, or a meaning of the word itself
+
+
+def wall_clock() -> int:
+    return time.time_ns() // 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +79,8 @@ class Finding:
     before: Interval | None = None  # the sense's share, or the word's polarity
     now: Interval | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    substitutes: list[str] = field(default_factory=list)  # words that the sense is used like
+    kind: SenseKind | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +92,7 @@ class FittedSense:
     keywords: list[str]
     shares: dict[int, Interval]  # by slice number, for the window's slices that have uses
     examples: list[UseRef]  # the most typical first
+    substitutes: list[str] = field(default_factory=list)  # words that it is used like
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,3 +103,4 @@ class SenseFit:
     assigned: dict[int, list[int | None]]  # slice number -> the sense of each sampled use
     drift: float | None
     findings: list[Finding]
+    change: float | None = None  # 0 to 1: the largest lasting difference in meaning so far

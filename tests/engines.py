@@ -121,7 +121,7 @@ class Rig:
         """All that is stored, but for wall-clock times."""
         tables = "words", "parts", "slices", "fits", "senses", "samples", "waiting", "events"
         rows = {name: self.store.rows(getattr(schema, name)) for name in tables}
-        timeless = {"stored": None}
+        timeless = {"stored": None, "detected": None}
         return {name: [row._asdict() | timeless for row in some] for name, some in rows.items()}
 
 

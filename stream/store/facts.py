@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from wordtide.stream.records import Interval, UseRef
+from wordtide.stream.records import Interval, SenseKind, UseRef
 
 LONGEST_NAME = 256  # characters kept of an id or an author
 
@@ -47,3 +47,5 @@ class Evidence:
     before: Interval | None
     now: Interval | None
     details: dict[str, Any]
+    substitutes: list[str] = field(default_factory=list)
+    kind: SenseKind | None = None

@@ -22,7 +22,7 @@ from sqlalchemy import (
 from wordtide.stream.records import Interval, UseRef
 from wordtide.stream.store.facts import Counts, Evidence, Share
 
-FORMAT = 1
+FORMAT = 2
 
 _encoder = msgspec.json.Encoder(enc_hook=lambda numpy_value: numpy_value.tolist())
 _SERIAL = BigInteger().with_variant(Integer(), "sqlite")
@@ -102,6 +102,9 @@ words = Table(
     Column("enough_data", Boolean, server_default=false()),
     Column("auto_antonym", Boolean, server_default=false()),
     Column("failed_closes", Integer, server_default="0"),
+    Column("change", Float),  # the largest of any slice
+    Column("discovered", Boolean, server_default=false()),  # nobody asked for it
+    Column("muted_until", BigInteger),  # the user's; by the wall clock
 )
 
 # Model state as .npz arrays, in parts that change at different times.
@@ -119,6 +122,7 @@ slices = Table(
     Column("sense_drift", Float),
     Column("polarity_drift", Float),
     Column("probes", Json(dict[str, float])),
+    Column("change", Float),
 )
 
 fits = Table(
@@ -139,6 +143,7 @@ senses = Table(
     Column("tracked", Boolean, server_default=true()),  # whether the latest fit has it
     Column("slice", BigInteger),  # of the last fit that had it
     Column("keywords", Json(list[str])),
+    Column("substitutes", Json(list[str]), server_default="[]"),
     Column("share", Json(Interval)),
     Column("polarity", Json(Interval)),
     Column("examples", Json(list[UseRef])),
@@ -185,6 +190,8 @@ events = Table(
     Column("sense", BigInteger),
     Column("detected", BigInteger, nullable=False),
     Column("evidence", Json(Evidence), nullable=False),
+    Column("backlog", Boolean, server_default=false()),  # its slice had ended long before
+    Column("verdict", Text),  # the user's: "right" or "wrong"
     Index("events_of_word", "word", "slice"),
 )
 

@@ -1,6 +1,5 @@
 """Opening the state, owning a position in it, and committing."""
 
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -10,8 +9,8 @@ from typing import Any, Self
 from sqlalchemy import Connection, Row, Table, delete, func, insert, inspect, select, update
 
 from wordtide.stream.errors import SettingsError, StateError
-from wordtide.stream.records import Rejected
-from wordtide.stream.store import erasure, outbox, schema
+from wordtide.stream.records import Rejected, wall_clock
+from wordtide.stream.store import erasure, migrations, outbox, schema
 from wordtide.stream.store.changes import Changes
 from wordtide.stream.store.database import Database, upsert
 from wordtide.stream.store.facts import Counts
@@ -23,10 +22,6 @@ DEAD_LETTER_BYTES = 4096
 
 class FencedError(StateError):
     """Another process has claimed the position, so this one may write no more."""
-
-
-def wall_clock() -> int:
-    return time.time_ns() // 1000
 
 
 @dataclass(slots=True)
@@ -156,8 +151,7 @@ class Store:
             self._lock.enter_context(lock_folder(file.parent))
         with self.database.writing(alone=True) as connection:
             if not inspect(connection).has_table(schema.meta.name):
-                schema.metadata.create_all(connection, checkfirst=False)
-                connection.execute(insert(schema.meta).values(key="format", value=schema.FORMAT))
+                migrations.upgrade(connection)
 
     def _check_format(self) -> None:
         name, file = self.database.name, self.database.file
@@ -169,8 +163,11 @@ class Store:
         with self.database.reading() as connection:
             if not inspect(connection).has_table(schema.meta.name):
                 raise missing
-        if (found := self.meta("format")) != schema.FORMAT:
+        if (found := self.meta("format")) > schema.FORMAT:
             raise StateError(f"the state in {name} has format {found}; it needs a later wordtide")
+        if found < schema.FORMAT:
+            with self.database.writing(alone=True) as connection:
+                migrations.upgrade(connection)
 
 
 def _keep_dead_letters(

@@ -12,13 +12,13 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from wordtide.stream.records import BACKGROUND, Rejected
+from wordtide.stream.records import BACKGROUND, Rejected, wall_clock
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings, microseconds
 from wordtide.stream.store import erasure, schema
 from wordtide.stream.store.changes import Changes
 from wordtide.stream.store.facts import Counts
-from wordtide.stream.store.store import Store, wall_clock
+from wordtide.stream.store.store import Store
 from wordtide.stream.tracking.polarity import Mood, slice_mood
 from wordtide.stream.tracking.sampling import clipped
 from wordtide.stream.tracking.track import Track, Workspace

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from wordtide.models.arrays import Floats, State
-from wordtide.stream.records import Finding, FittedSense, Interval, SenseFit, Use
+from wordtide.stream.records import Finding, FittedSense, Interval, SenseFit, Use, wall_clock
 from wordtide.stream.settings import microseconds
 from wordtide.stream.store import schema
 from wordtide.stream.store.events import MOST_EXAMPLES
 from wordtide.stream.store.facts import Evidence, Share
-from wordtide.stream.store.store import wall_clock
 from wordtide.stream.tracking.polarity import SlicePolarity, is_auto_antonym, sense_polarity
 from wordtide.stream.tracking.track import Workspace
 
@@ -28,6 +27,7 @@ class Ledger:
         self._slices = state.get("slices", np.empty(0, np.int64))
         self._scores = state.get("scores", np.empty(0))
         self.closed = int(state["closed"]) if state else None
+        self.change = float(state.get("change", 0))
         self.tracked = set(map(int, state.get("tracked", ())))
         self.confirmed = set(map(int, state.get("confirmed", ())))  # of those tracked
         self.announced = set(map(int, state.get("announced", ())))
@@ -37,6 +37,7 @@ class Ledger:
         self._slices = np.append(self._slices[kept], np.full(len(sample), number))
         self._scores = np.append(self._scores[kept], [use.polarity for use in sample])
         self.closed = number
+        self.change = max(self.change, fit.change or 0)
         self.tracked = {sense.id for sense in fit.senses}
         self.confirmed &= self.tracked
         self.announced |= {news.sense for news in fit.findings if news.sense is not None}
@@ -53,6 +54,7 @@ class Ledger:
     def state(self) -> State:
         return {
             "closed": np.array(self.closed),
+            "change": np.array(self.change),
             "slices": self._slices,
             "scores": self._scores,
             "tracked": np.array(sorted(self.tracked), np.int64),
@@ -61,10 +63,9 @@ class Ledger:
         }
 
 
-def detection(slice_start: int, slice_end: int, grace: int, now: int) -> int | None:
-    """The wall-clock time, or None for a backlog: a slice that ended too long ago to be news."""
-    patience = min(max(slice_end - slice_start, HOUR), 24 * HOUR) + grace
-    return now if now - slice_end <= patience else None
+def is_backlog(slice_start: int, slice_end: int, grace: int, now: int) -> bool:
+    """Whether the slice ended so long ago that its events are history as much as news."""
+    return now - slice_end > min(max(slice_end - slice_start, HOUR), 24 * HOUR) + grace
 
 
 class Results:
@@ -73,8 +74,9 @@ class Results:
         self._width = workspace.settings.width
         start, end = self._width.start(number), self._width.start(number + 1)
         grace = microseconds(workspace.settings.grace)
-        now = detection(start, end, grace, wall_clock()) if workspace.live else None
-        self._is_news, self._detected = now is not None, end if now is None else now
+        self._live = workspace.live
+        self._detected = wall_clock() if self._live else end
+        self._backlog = is_backlog(start, end, grace, self._detected)
 
     def record_polarity(self, closed: SlicePolarity) -> None:
         figures = {"polarity_drift": closed.drift, "probes": closed.probes}
@@ -96,6 +98,9 @@ class Results:
         confirmed = [sense.stage == "confirmed" for sense in fit.senses]
         self._record_fit(fit, scores)
         self._changes.put(schema.slices, self._word, self._number, sense_drift=fit.drift)
+        if fit.change is not None:
+            self._changes.put(schema.slices, self._word, self._number, change=fit.change)
+            self._changes.put(schema.words, self._word, change=ledger.change)
         self._changes.put(
             schema.words,
             self._word,
@@ -115,6 +120,7 @@ class Results:
             "tracked": True,
             "slice": self._number,
             "keywords": sense.keywords,
+            "substitutes": sense.substitutes,
             "share": sense.shares[max(sense.shares)] if sense.shares else None,
             "polarity": polarity,
             "examples": sense.examples[:MOST_EXAMPLES],
@@ -142,12 +148,13 @@ class Results:
         id = hashlib.sha256(identity.encode()).hexdigest()[:20]
         evidence = _evidence(finding)
         row = {"word": word, "slice": self._number, "type": finding.type, "sense": sense}
-        self._changes.put(schema.events, id, **row, detected=self._detected, evidence=evidence)
+        when = {"detected": self._detected, "backlog": self._backlog}
+        self._changes.put(schema.events, id, **row, **when, evidence=evidence)
         shown = filter(None, [*evidence.examples, *evidence.old_examples, evidence.first_use])
         self._changes.pins += [{"word": word, "slice": int(n), "place": int(p)} for n, p in shown]
         if finding.type == "new_sense":
             self._changes.put(schema.senses, word, sense, announced=True, detected=self._detected)
-        if self._is_news:
+        if self._live:
             self._changes.news.append({"id": id, **row, "due": self._detected})
 
 
@@ -160,4 +167,6 @@ def _evidence(finding: Finding) -> Evidence:
         before=finding.before,
         now=finding.now,
         details=finding.details,
+        substitutes=finding.substitutes,
+        kind=finding.kind,
     )

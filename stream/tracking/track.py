@@ -10,13 +10,13 @@ import polars as pl
 from sqlalchemy import Row
 
 from wordtide.models.arrays import Floats
-from wordtide.stream.records import Use
+from wordtide.stream.records import Use, wall_clock
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings, microseconds
 from wordtide.stream.store import schema
 from wordtide.stream.store.changes import Changes
 from wordtide.stream.store.erasure import Erased
-from wordtide.stream.store.store import Store, wall_clock
+from wordtide.stream.store.store import Store
 from wordtide.stream.tracking.guidance import Guidance
 from wordtide.stream.tracking.sampling import Sample, background_ranks
 from wordtide.stream.tracking.waiting import Waiting

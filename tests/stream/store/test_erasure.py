@@ -3,10 +3,10 @@ from unittest.mock import patch
 
 from tests.engines import SensesById
 from tests.streams import WORD, planted_stream
-from wordtide.stream.records import Finding, Rejected
+from wordtide.stream.records import Finding, Rejected, wall_clock
 from wordtide.stream.store import erasure, schema
 from wordtide.stream.store.curation import merge_senses, mute_sense, name_sense
-from wordtide.stream.store.store import Store, wall_clock
+from wordtide.stream.store.store import Store
 
 DAY = 86_400 * 10**6
 

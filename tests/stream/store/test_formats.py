@@ -22,7 +22,7 @@ READ, UNREAD = STREAM[:230], STREAM[230:]
 FLAGS = ["--stdin", "--watch", "crane", "--slice", "1d", "--window", "8"]
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT))
 def test_stored_state_opens_and_a_daemon_goes_on_from_it(version, daemons, tmp_path):
     stored = Path(__file__).with_name("formats") / f"{version}.db.xz"
     (tmp_path / "wordtide.db").write_bytes(lzma.decompress(stored.read_bytes()))

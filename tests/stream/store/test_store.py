@@ -9,7 +9,7 @@ from tests.engines import NEW
 from tests.servers import free_port
 from tests.streams import WORD, planted_stream
 from wordtide.stream.errors import SettingsError, StateError
-from wordtide.stream.records import Rejected
+from wordtide.stream.records import Rejected, wall_clock
 from wordtide.stream.store import schema
 from wordtide.stream.store.curation import mute_sense
 from wordtide.stream.store.facts import Counts
@@ -19,7 +19,6 @@ from wordtide.stream.store.store import (
     DEAD_LETTERS,
     FencedError,
     Store,
-    wall_clock,
 )
 from wordtide.stream.tracking.engine import Engine
 
@@ -35,7 +34,8 @@ def test_position_and_counts_come_back_after_a_restart(rigs, location):
     assert (rig.engine.position, rig.engine.counts) == ({"topic:0": 2**62}, counts)
 
 
-def test_each_kind_of_database_holds_the_same_results(rigs, location):
+def test_each_kind_of_database_holds_the_same_results(rigs, location, monkeypatch):
+    monkeypatch.setattr("wordtide.stream.tracking.results.wall_clock", lambda: 10**15)
     here, there, messages = rigs(), rigs(location), planted_stream(4, 2)
     for rig in (here, there):
         rig.play(messages, close_last=False)
@@ -98,8 +98,8 @@ def test_state_made_with_other_vectors_is_refused(rigs, tmp_path):
 def test_a_later_format_is_refused(rigs):
     rig = rigs()
     with rig.store.database.writing() as connection:
-        connection.execute(schema.meta.update().filter_by(key="format").values(value=2))
-    with pytest.raises(StateError, match="format 2"):
+        connection.execute(schema.meta.update().filter_by(key="format").values(value=99))
+    with pytest.raises(StateError, match="format 99"):
         Store(rig.location)
 
 

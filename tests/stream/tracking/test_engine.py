@@ -7,9 +7,10 @@ import pytest
 from tests.engines import NEW
 from tests.streams import START, WORD, planted_stream
 from wordtide.stream.errors import StateError
+from wordtide.stream.records import wall_clock
+from wordtide.stream.store import schema
 from wordtide.stream.store.changes import Changes
 from wordtide.stream.store.outbox import Outbox
-from wordtide.stream.store.store import wall_clock
 from wordtide.stream.tracking.polarity import PolarityTracker
 from wordtide.stream.tracking.word import CLOSE_ATTEMPTS
 
@@ -195,12 +196,13 @@ def test_a_commit_between_closes_leaves_sense_state_unwritten(rigs, monkeypatch)
     assert written == [(WORD, "polarity")]
 
 
-def test_a_backlog_event_is_dated_by_its_slice_and_pages_nobody(rigs):
-    rig = rigs()
+def test_an_event_about_a_slice_long_past_is_queued_as_backlog(rigs):
+    rig, began = rigs(), wall_clock()
     rig.play(planted_stream(4, 2))
-    (event,) = rig.views.events()
-    assert event.detected == (START + timedelta(days=3)).timestamp() * 1e6
-    assert Outbox(rig.store.database).pending() == {}
+    (event,) = rig.store.rows(schema.events)
+    assert event.backlog
+    assert began <= event.detected <= wall_clock()
+    assert Outbox(rig.store.database).pending() == {"hook": 1}
 
 
 def test_a_fresh_event_is_dated_by_the_wall_clock_and_queued(rigs):
@@ -208,6 +210,7 @@ def test_a_fresh_event_is_dated_by_the_wall_clock_and_queued(rigs):
     rig.play(planted_stream(3, 2, start=datetime.now(UTC).replace(hour=0) - timedelta(days=3)))
     (event,) = rig.views.events()
     senses = rig.views.overview()[0].senses
+    assert not rig.store.rows(schema.events)[0].backlog
     assert began <= event.detected <= wall_clock()
     assert [(sense.id, sense.detected) for sense in senses if sense.announced] == [
         (NEW, event.detected)
