@@ -5,8 +5,8 @@ from html import escape
 
 from markupsafe import Markup
 
+from wordtide.stream.outputs.wording import Calendar, colour, excerpt, signed
 from wordtide.stream.store.views import Example
-from wordtide.stream.web.wording import Calendar, colour, excerpt, signed
 
 
 def badge(sense: int) -> Markup:

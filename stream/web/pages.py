@@ -9,8 +9,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from wordtide.stream.outputs import wording
 from wordtide.stream.store.views import Example, SliceSummary, Views, WordHistory
-from wordtide.stream.web import charts, figures, fragments, wording
+from wordtide.stream.web import charts, figures, fragments
 
 FOLDER = Path(__file__).parent
 RECENT_ALERTS = 12

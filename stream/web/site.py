@@ -9,10 +9,10 @@ from flask import Blueprint, Response, abort, request
 from markupsafe import Markup
 
 from wordtide.stream.errors import StateError
+from wordtide.stream.outputs.wording import word_link
 from wordtide.stream.slices import DAY, SECOND
 from wordtide.stream.store.views import Views
 from wordtide.stream.web.pages import POLICY, Concordance, Pages
-from wordtide.stream.web.wording import word_link
 
 PAGE_LINES = 100
 

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from wordtide.stream.outputs.wording import Calendar, colour, excerpt, signed
 from wordtide.stream.slices import SliceWidth
 from wordtide.stream.store.views import Example
-from wordtide.stream.web.wording import Calendar, colour, excerpt, signed
 
 MOMENT = int(datetime(1863, 11, 19, 14, 20, tzinfo=UTC).timestamp()) * 10**6
 

@@ -1,0 +1,104 @@
+"""How figures, alerts and uses are put into words, on the pages and in chat alike."""
+
+import re
+from datetime import datetime
+from urllib.parse import urlencode
+
+from wordtide.stream.records import Interval
+from wordtide.stream.slices import SliceWidth, iso
+from wordtide.stream.store.views import Event, Example, Sense
+
+HEADLINES = {"new_sense": "New sense", "new_word": "New word", "polarity_shift": "Polarity shift"}
+
+_CUT_FIRST_WORD = re.compile(r"^\S{0,20}\s")
+_CLOCKS = {"s": " %H:%M:%S", "min": " %H:%M", "h": " %H:%M"}
+
+
+class Calendar:
+    """Writes times no more finely than a slice's width calls for."""
+
+    def __init__(self, width: SliceWidth) -> None:
+        self._width = width
+        self._unit = width.unit
+        self.hourly = self._unit in _CLOCKS
+
+    def slice(self, number: int, brief: bool = False) -> str:
+        start = datetime.fromisoformat(iso(self._width.start(number)))
+        if self._unit == "y":
+            return f"{start.year}s" if str(self._width) == "10y" else str(start.year)
+        if self._unit == "mo":
+            return f"{start:%b} {start.year}"
+        year = "" if brief and self.hourly else f" {start.year}"
+        return f"{start.day} {start:%b}{year}{start.strftime(_CLOCKS.get(self._unit, ''))}"
+
+    def stamp(self, time: int) -> str:
+        """A use's time in the ISO form that a date field takes, so that the two compare."""
+        moment = iso(time)
+        if self._unit == "y" and moment.endswith("-01-01T00:00:00Z"):
+            return moment[:4]  # the input gave only the year
+        return moment[:16].replace("T", " ") if self.hourly else moment[:10]
+
+
+def word_link(word: str) -> str:
+    """Relative to the overview. A query, because a word may hold a slash or be a dot."""
+    return f"word?{urlencode({'w': word})}"
+
+
+def colour(sense: int | None) -> str:
+    """Style classes that depend on the id alone, so that a sense keeps its colour everywhere."""
+    return f"hue{(sense - 1) % 8} round{(sense - 1) // 8 % 3}" if sense else "plain"
+
+
+def title(sense: Sense) -> str:
+    return sense.name or f"Sense {sense.id}"
+
+
+def gist(sense: Sense) -> str:
+    return sense.name or ", ".join(sense.keywords[:4])
+
+
+def count(number: int) -> str:
+    return f"{number:,}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def signed(polarity: float) -> str:
+    return f"{polarity:+z.2f}"
+
+
+def figure(interval: Interval, is_share: bool) -> tuple[str, str]:
+    """The estimate, and the range of its interval."""
+    say = percent if is_share else signed
+    return say(interval.value), f"({say(interval.low)} to {say(interval.high)})"
+
+
+def change(event: Event) -> list[tuple[str, Interval, bool]]:
+    """The event's figures before and now: a label, the figure, and whether it is a share."""
+    is_share = event.type != "polarity_shift"
+    measure = "Share" if is_share else "Polarity"
+    pairs = (f"{measure} before", event.before), (f"{measure} now", event.now)
+    return [(label, interval, is_share) for label, interval in pairs if interval]
+
+
+def synopsis(event: Event) -> str:
+    if event.type == "polarity_shift" and event.before and event.now:
+        return f"from {signed(event.before.value)} to {signed(event.now.value)}"
+    return ", ".join(event.keywords[:6])
+
+
+def excerpt(use: Example, reach: int = 110) -> tuple[str, str, str]:
+    """The text before the watched word, the word, and the text after it, cut between words."""
+    before = use.text[max(use.start - reach, 0) : use.start]
+    after = use.text[use.end : use.end + reach]
+    if use.start > reach:
+        before = "…" + _CUT_FIRST_WORD.sub("", before)
+    if use.end + reach < len(use.text):
+        after = _CUT_FIRST_WORD.sub("", after[::-1])[::-1] + "…"
+    return before, use.text[use.start : use.end][:reach], after
