@@ -39,6 +39,9 @@ class Waiting:
         self._arrivals = self._saved = max((row.arrival + 1 for row in stored), default=0)
         self.slices: set[int] = {row.slice for row in stored}
 
+    def __len__(self) -> int:
+        return len(self._uses)
+
     def hold(self, uses: pl.DataFrame) -> None:
         arrival = pl.int_range(self._arrivals, self._arrivals + len(uses))
         label = pl.col("label") if "label" in uses else None
