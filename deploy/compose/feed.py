@@ -12,10 +12,10 @@ from kafka import KafkaProducer
 
 from wordtide.stream.cli.options import command, setting_options, settings_from
 from wordtide.stream.daemon.settings import RunSettings
+from wordtide.stream.records import wall_clock
 from wordtide.stream.replay.demo import sentences
 from wordtide.stream.slices import iso
 from wordtide.stream.sources.kafka import connect
-from wordtide.stream.store.store import wall_clock
 
 
 @command()

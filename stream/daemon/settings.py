@@ -38,6 +38,11 @@ class RunSettings(Settings):
         "127.0.0.1:9464", "Address of the pages and metrics.", metavar="HOST:PORT"
     )
     public_url: str | None = setting(None, "Address of the pages, for links.", metavar="URL")
+    token: str | None = setting(
+        None,
+        "Lets the pages change the state; by default a new one at each start.",
+        metavar="SECRET",
+    )
     webhook: Sequence[str] = setting((), "Where to post each event as JSON.", metavar="URL")
     slack_webhook: Sequence[str] = setting((), "A Slack incoming webhook.", metavar="URL")
     role: str = setting("single", "This process's part in a scale-out.", metavar="|".join(ROLES))

@@ -47,6 +47,9 @@ class Status:
             else:
                 log.info("ready", part=part)
 
+    def problems(self) -> list[str]:
+        return [problem for problem in self._problems.values() if problem]
+
     def live(self) -> str | None:
         stuck = time.monotonic() - self._beat > STUCK_SECONDS
         return "the main loop is stuck" if stuck else None

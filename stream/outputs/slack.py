@@ -3,9 +3,9 @@
 from html import escape
 from typing import Any
 
+from wordtide.stream.outputs.wording import HEADLINES, change, excerpt, figure
 from wordtide.stream.slices import iso
 from wordtide.stream.store.views import Event, Example
-from wordtide.stream.web.wording import HEADLINES, change, excerpt, figure
 
 LONGEST = 590  # escaping can make text five times longer, and Slack takes 3,000 characters
 

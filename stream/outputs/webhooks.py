@@ -14,10 +14,10 @@ import structlog
 from wordtide.stream.errors import SettingsError
 from wordtide.stream.outputs.metrics import ServiceMetrics
 from wordtide.stream.outputs.slack import slack_message
+from wordtide.stream.outputs.wording import word_link
+from wordtide.stream.records import wall_clock
 from wordtide.stream.store.outbox import Delivery, Outbox
-from wordtide.stream.store.store import wall_clock
 from wordtide.stream.store.views import Event
-from wordtide.stream.web.wording import word_link
 
 TIMEOUT_SECONDS = 10
 LEASE_SECONDS = 60  # longer than an attempt, so that no other worker sends the same alert

@@ -16,9 +16,9 @@ import msgspec
 import numpy as np
 import structlog
 
+from wordtide.stream.records import wall_clock
 from wordtide.stream.sources.decoder import LARGEST_RECORD
 from wordtide.stream.sources.polls import LINGER_SECONDS, Poll, Position, Source
-from wordtide.stream.store.store import wall_clock
 
 BLOCK_BYTES = LARGEST_RECORD + 1  # also the most that is kept of a line: enough to be refused
 CHECKED_BYTES = 4096

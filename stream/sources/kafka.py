@@ -11,9 +11,9 @@ import numpy as np
 from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.errors import KafkaError
 
+from wordtide.stream.records import wall_clock
 from wordtide.stream.sources.kafka_client import TIMEOUT_MS, connect
 from wordtide.stream.sources.polls import LINGER_SECONDS, Poll, Position, Source, offsets_after
-from wordtide.stream.store.store import wall_clock
 
 BATCH_RECORDS = 50_000
 CHECK_SECONDS = 1.0

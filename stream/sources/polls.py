@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from wordtide.models.arrays import Ints
-from wordtide.stream.store.store import wall_clock
+from wordtide.stream.records import wall_clock
 
 # How long a poll gathers records. Every later stage is cheapest on large batches.
 LINGER_SECONDS = 0.25

@@ -6,10 +6,10 @@ from typing import Any
 import polars as pl
 from sqlalchemy import Row
 
+from wordtide.stream.records import wall_clock
 from wordtide.stream.store import schema
 from wordtide.stream.store.changes import Changes
 from wordtide.stream.store.erasure import Erased
-from wordtide.stream.store.store import wall_clock
 from wordtide.stream.tracking.sampling import detached
 
 COLUMNS = pl.Schema(
