@@ -22,6 +22,23 @@ USES = pl.Schema(
 
 # The key under which a sample of the whole stream is tracked; no watched word can be empty.
 BACKGROUND = ""
+MEMORY = " memory"  # the key of the messages that discovery remembers
+
+STATE_FILE = "wordtide.db"
+RESULT_FILES = (
+    "summary.json",  # first, since it marks the rest as ours
+    "events.jsonl",
+    "uses.jsonl",
+    "words.csv",
+    "slices.csv",
+    "senses.csv",
+    "probes.csv",
+    "groups.csv",
+    "group_senses.csv",
+    "discoveries.csv",
+    "report.html",
+    "metrics.om",
+)
 
 EventType = Literal["new_sense", "new_word", "polarity_shift", "mood_shift"]
 SenseKind = Literal["name", "meaning"]  # a name or fixed phrase, or a meaning of the word itself
@@ -51,6 +68,8 @@ class Use:
     end: int
     author: str | None
     polarity: float
+    group: str | None = None
+    fields: str | None = None  # the columns that the user keeps with it, as a JSON object
 
 
 # Models keep no message text. They point at a use by its slice's number and place in the sample.

@@ -39,6 +39,7 @@ class Settings:
     watch: Sequence[str] = setting(
         (), "Words, phrases, hashtags or emoji to watch, separated by commas.", metavar="WORDS"
     )
+    discover: bool = setting(False, "Look for changing words that are not watched.")
     slice: str | None = setting(
         None, "Width of a time slice: 15min, 1h, 1d, 1w, 1mo, 3mo, 1y or 10y.", metavar="WIDTH"
     )
@@ -54,7 +55,11 @@ class Settings:
         None, "Folder or Hugging Face name of an ONNX encoder.", metavar="NAME"
     )
     vectors: Path | None = setting(None, "Word vectors: a word2vec, GloVe or fastText file.")
-    language: str = setting("en", "Language of the lemmatiser.", metavar="CODE")
+    language: str | None = setting(
+        "en",
+        "Language of the text, such as de, es, ja or zh. A replay works it out if none is given.",
+        metavar="CODE",
+    )
     lexicon: Path | None = setting(None, "Words and their scores, -4 to 4, that extend VADER's.")
     probes: Path | None = setting(None, "JSON file of sentences whose polarity to follow.")
     text_field: str | None = setting(None, "Field that holds the text.", metavar="PATH")
@@ -63,6 +68,12 @@ class Settings:
     author_field: str | None = setting(None, "Field that holds the author.", metavar="PATH")
     rating_field: str | None = setting(
         None, "Field with a rating to learn polarity from, in place of VADER.", metavar="PATH"
+    )
+    group_field: str | None = setting(
+        None, "Field to split uses, shares and polarity by, such as a brand.", metavar="PATH"
+    )
+    keep_field: Sequence[str] = setting(
+        (), "Field to keep for citations, such as a link; may be repeated.", metavar="PATH"
     )
     day_first: bool | None = setting(
         None, "How to read dates like 01/02/2024.", flag="--day-first/--month-first"
@@ -73,6 +84,11 @@ class Settings:
     rating_scale: str | None = setting(None, "Worst and best rating, as in 1..5.", metavar="A..B")
     encoding: str | None = setting(None, "Encoding of files that are not UTF-8.", metavar="NAME")
     skip_bad: bool = setting(False, "Count and skip a file's unreadable records, and go on.")
+    since: str | None = setting(
+        None, "Start of the period, as in 2024, 2024-03 or 2024-03-15.", metavar="DATE"
+    )
+    until: str | None = setting(None, "End of the period, which is included.", metavar="DATE")
+    every_use: bool = setting(False, "Give every use a sense, and keep it for citations. Slow.")
     grace: str = setting("1min", "How long a slice stays open after its end.", metavar="DURATION")
     retention: str = setting(
         "90d", "How long text is kept after its slice closes.", metavar="DURATION"
@@ -95,7 +111,7 @@ class Settings:
         return SliceWidth.parse(str(self.slice))
 
     def require_words(self) -> None:
-        if not self.watch:
+        if not (self.watch or self.discover):
             raise SettingsError("say which words to watch, as in --watch sick,fire")
 
     def field_choice(self) -> "FieldChoice":
@@ -118,7 +134,7 @@ class Settings:
         from wordtide.stream.resources import DEFAULT_ENCODER, Resources
 
         vectors = Path(self.vectors) if self.vectors else None
-        return Resources(self.encoder or DEFAULT_ENCODER, vectors, self.language)
+        return Resources(self.encoder or DEFAULT_ENCODER, vectors, self.language or "en")
 
 
 def _check(name: str, value: Any, details: dict[str, Any]) -> None:

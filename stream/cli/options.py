@@ -31,6 +31,7 @@ READING = (
     "skip_bad",
 )
 DAEMON_ONLY = ("grace", "retention", "history")
+REPLAY_ONLY = ("since", "until", "every_use")
 
 state_option = click.option(
     "--state",

@@ -8,14 +8,12 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 import polars as pl
-import polars.selectors as cs
 
 from wordtide.stream.outputs.folder import OPENMETRICS, SUMMARY, check_ours, publish, writing_to
-from wordtide.stream.outputs.tables import read_tables
+from wordtide.stream.outputs.tables import csv_text, read_tables
 from wordtide.stream.store import schema
 from wordtide.stream.store.views import Views
 
-FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 USES = pl.Schema({"id": str, "word": str, "time": str, "sense": int, "polarity": float})
 
 
@@ -43,7 +41,7 @@ def write_results(views: Views, folder: Path) -> None:
     from wordtide.stream.web.report import write_report
 
     for name, table in read_tables(views).items():
-        _for_spreadsheets(table).write_csv(folder / f"{name}.csv", float_precision=4)
+        (folder / f"{name}.csv").write_bytes(csv_text(table).encode())
     events = sorted(views.events(), key=lambda event: event.slice)
     lines = msgspec.json.Encoder().encode_lines([event.as_json() for event in events])
     (folder / "events.jsonl").write_bytes(lines)
@@ -74,8 +72,3 @@ def _merge_senses(views: Views, source: Path, target: Path) -> None:
             uses = pl.scan_ndjson(file, schema=USES)
             uses = uses.join(kept, on=["word", "sense"], how="left", maintain_order="left")
             uses.with_columns(sense=pl.coalesce("kept", "sense")).drop("kept").sink_ndjson(target)
-
-
-def _for_spreadsheets(table: pl.DataFrame) -> pl.DataFrame:
-    """A leading apostrophe keeps text from running as a formula. Numbers stay numbers."""
-    return table.with_columns(cs.string().str.replace(FORMULA, "'${1}"))

@@ -5,21 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from wordtide.stream.errors import SettingsError
+from wordtide.stream.records import RESULT_FILES
 
 SUMMARY = "summary.json"
 OPENMETRICS = "metrics.om"
 SIGNATURE = '"generator": "wordtide"'
-FILES = (
-    SUMMARY,  # first, since it marks the rest as ours
-    "events.jsonl",
-    "uses.jsonl",
-    "words.csv",
-    "slices.csv",
-    "senses.csv",
-    "probes.csv",
-    "report.html",
-    OPENMETRICS,
-)
+FILES = [name for name in RESULT_FILES if not name.startswith(("group", "discoveries"))]
 
 
 @contextmanager
@@ -35,11 +26,14 @@ def check_ours(out: Path) -> None:
     summary = out / SUMMARY
     if summary.is_file() and SIGNATURE in summary.read_text("utf-8", errors="replace"):
         return
-    if taken := next((out / name for name in FILES if (out / name).exists()), None):
+    if taken := next((out / name for name in RESULT_FILES if (out / name).exists()), None):
         raise SettingsError(f"{taken} is not from wordtide and would be lost; give another --out")
 
 
 def publish(scratch: Path, out: Path) -> None:
-    for name in FILES:
+    """An earlier run's table goes even if this run has none like it, so that all agree."""
+    for name in RESULT_FILES:
         if (scratch / name).exists():
             (scratch / name).replace(out / name)
+        elif name != OPENMETRICS:
+            (out / name).unlink(missing_ok=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
 from wordtide.stream.records import Interval
 from wordtide.stream.slices import iso
@@ -11,8 +12,16 @@ from wordtide.stream.store.views import Views, WordHistory
 
 Rows = Iterator[tuple[Any, ...]]
 
+FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 POLARITY = dict.fromkeys(("polarity", "polarity_low", "polarity_high"), float)
 DRIFTS = {"sense_drift": float, "polarity_drift": float}
+
+
+def csv_text(table: pl.DataFrame) -> str:
+    """A leading apostrophe keeps text from running as a formula. Numbers stay numbers."""
+    names = pl.Series(table.columns).str.replace(FORMULA, "'${1}")
+    safe = table.with_columns(cs.string().str.replace(FORMULA, "'${1}"))
+    return safe.rename(dict(zip(table.columns, names, strict=True))).write_csv(float_precision=4)
 
 
 def read_tables(views: Views) -> dict[str, pl.DataFrame]:

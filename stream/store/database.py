@@ -11,7 +11,7 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from wordtide.stream.errors import SettingsError, StateError
-from wordtide.stream.store.location import FILE_NAME
+from wordtide.stream.records import STATE_FILE
 
 SQLITE_PRAGMAS = (
     "journal_mode = WAL",
@@ -43,7 +43,7 @@ class Database:
             self._engine = _postgres(str(location))
             self.name = self._engine.url.set(drivername="postgresql", query={}).render_as_string()
         else:
-            self.file = Path(location).expanduser().absolute() / FILE_NAME
+            self.file = Path(location).expanduser().absolute() / STATE_FILE
             self._engine = _sqlite(self.file)
             self.name = str(location)
 

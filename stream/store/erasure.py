@@ -64,7 +64,7 @@ def expire_text(connection: Connection, now: int, retention: int) -> int:
     connection.execute(delete(schema.erasures).where(schema.erasures.c.number <= seen_by_all))
     return sum(
         connection.execute(delete(table).where(table.c.stored <= now - retention)).rowcount
-        for table in (samples, schema.waiting, schema.dead_letters)
+        for table in (samples, schema.waiting, schema.memory, schema.dead_letters)
     )
 
 

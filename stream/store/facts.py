@@ -36,6 +36,17 @@ class Share:
     keywords: list[str]
 
 
+@dataclass(slots=True)
+class GroupTally:
+    """One group's uses of a word in a slice. Whole numbers add up alike in any batches."""
+
+    uses: int = 0
+    scored: int = 0  # those that have a polarity
+    total: int = 0  # of their polarities, in millionths
+    squares: int = 0  # the same for the squared polarities
+    places: list[int] = field(default_factory=list)  # in the slice's sample, once it has closed
+
+
 @dataclass(frozen=True, slots=True)
 class Evidence:
     """What an event shows. It points at sampled uses, so erasing them erases them here too."""

@@ -7,8 +7,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from wordtide.stream.errors import StateError
+from wordtide.stream.records import STATE_FILE
 
-FILE_NAME = "wordtide.db"
+FILE_NAME = STATE_FILE
 LOCK_NAME = ".wordtide.lock"
 
 

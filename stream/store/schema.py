@@ -1,4 +1,7 @@
-"""The tables. Message text is in `samples`, `waiting` and `dead_letters`, and nowhere else."""
+"""The tables. Message text is in `samples`, `uses`, `waiting`, `memory` and `dead_letters` only.
+
+A new format may add tables, indexes, and columns that have a default, and nothing else.
+"""
 
 from typing import Any
 
@@ -20,7 +23,7 @@ from sqlalchemy import (
 )
 
 from wordtide.stream.records import Interval, UseRef
-from wordtide.stream.store.facts import Counts, Evidence, Share
+from wordtide.stream.store.facts import Counts, Evidence, GroupTally, Share
 
 FORMAT = 2
 
@@ -68,6 +71,7 @@ def _message() -> list[Column[Any]]:
         Column("start", Integer),
         Column("end", Integer),
         Column("author", UserText),
+        Column("group", UserText),
     ]
 
 
@@ -103,8 +107,10 @@ words = Table(
     Column("auto_antonym", Boolean, server_default=false()),
     Column("failed_closes", Integer, server_default="0"),
     Column("change", Float),  # the largest of any slice
-    Column("discovered", Boolean, server_default=false()),  # nobody asked for it
-    Column("muted_until", BigInteger),  # the user's; by the wall clock
+    Column("set_aside", Text),  # why its uses are only counted
+    # The user's, by the wall clock.
+    Column("muted_since", BigInteger),
+    Column("muted_until", BigInteger),
 )
 
 # Model state as .npz arrays, in parts that change at different times.
@@ -123,6 +129,7 @@ slices = Table(
     Column("polarity_drift", Float),
     Column("probes", Json(dict[str, float])),
     Column("change", Float),
+    Column("groups", Json(dict[str, GroupTally])),
 )
 
 fits = Table(
@@ -155,6 +162,16 @@ senses = Table(
     Column("merged_into", BigInteger, index=True),
 )
 
+# Sentences that show a sense to watch for. `sense` is null until a refit has taken them in.
+seeds = Table(
+    "seeds",
+    metadata,
+    _key("word", Text),
+    _key("name", UserText),
+    Column("examples", Json(list[tuple[str, int, int]])),
+    Column("sense", BigInteger),
+)
+
 samples = Table(
     "samples",
     metadata,
@@ -166,6 +183,21 @@ samples = Table(
     Column("polarity", Float),
     Column("stored", BigInteger, index=True),  # when retention began to count
     Column("pinned", Boolean, server_default=false()),  # an event shows it
+    Column("fields", Json(dict[str, str | None])),  # the columns that the user keeps
+)
+
+# All the uses of a replay that was asked to give each a sense.
+uses = Table(
+    "uses",
+    metadata,
+    _key("word", Text),
+    _key("slice"),
+    _key("arrival"),
+    *_message(),
+    Column("fields", Json(dict[str, str | None])),
+    Column("polarity", Float),
+    Column("sense", BigInteger),
+    Column("stored", BigInteger, index=True),
 )
 
 # Uses that arrived before their slice opened.
@@ -177,6 +209,7 @@ waiting = Table(
     _key("arrival"),
     *_message(),
     Column("label", Float),
+    Column("fields", Text),
     Column("stored", BigInteger),
 )
 
@@ -191,8 +224,27 @@ events = Table(
     Column("detected", BigInteger, nullable=False),
     Column("evidence", Json(Evidence), nullable=False),
     Column("backlog", Boolean, server_default=false()),  # its slice had ended long before
+    Column("discovered", Boolean, server_default=false()),  # nobody watched its word
     Column("verdict", Text),  # the user's: "right" or "wrong"
     Index("events_of_word", "word", "slice"),
+)
+
+discoveries = Table(
+    "discoveries",
+    metadata,
+    _key("word", Text),
+    Column("facts", Json()),
+    Column("choice", Text),  # the user's: "watch" or "ignore"
+)
+
+# Discovery's sample of the whole stream, in Arrow's format.
+memory = Table(
+    "memory",
+    metadata,
+    _key("slice"),
+    _key("part"),
+    Column("messages", LargeBinary),
+    Column("stored", BigInteger),
 )
 
 outbox = Table(

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -27,6 +27,8 @@ from wordtide.stream.tracking.word import PostponedError, WordTrack
 THREADS = min(os.cpu_count() or 1, 8)
 GROUP = 8 * THREADS  # words that close between two chances to commit
 MOST_UNCOMMITTED_BYTES = 128 << 20
+
+Chosen = TypeVar("Chosen", bound=Settings)
 
 
 class Engine:
@@ -78,6 +80,11 @@ class Engine:
     def closed(self) -> int | None:
         """The latest closed slice. The next one is open; None before `begin`."""
         return self._background.closed
+
+    @property
+    def waiting(self) -> int:
+        """How many uses wait for their slice to open."""
+        return sum(track.waiting for track in (self._background, *self._active.values()))
 
     @property
     def uncommitted_bytes(self) -> int:
@@ -203,8 +210,15 @@ def adopt(settings: Settings, store: Store, resources: Resources, live: bool = T
 
 def fixed_settings(settings: Settings, resources: Resources) -> dict[str, Any]:
     """Those that shape the stored models."""
-    chosen = {name: getattr(settings, name) for name in ("window", "embeddings", "language")}
-    return {"slice": str(settings.width), **chosen, **resources.fingerprint}
+    chosen = {"window": settings.window, "embeddings": settings.embeddings}
+    language = settings.language or "en"
+    return {"slice": str(settings.width), **chosen, "language": language, **resources.fingerprint}
+
+
+def with_stored_language(settings: Chosen, store: Store) -> Chosen:
+    """Where no language is given, state goes on in the one that it has."""
+    stored = (store.meta("fixed") or {}).get("language")
+    return replace(settings, language=settings.language or stored)
 
 
 def _plain(settings: Settings) -> dict[str, Any]:

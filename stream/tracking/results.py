@@ -87,7 +87,7 @@ class Results:
         if closed.polarity:
             self._changes.put(schema.words, self._word, polarity=closed.polarity)
         for finding in closed.findings:
-            self._record_event(finding)
+            self.record_event(finding)
 
     def record_senses(self, fit: SenseFit, sample: Sequence[Use], ledger: Ledger) -> None:
         for gone in ledger.tracked - {sense.id for sense in fit.senses}:
@@ -109,7 +109,7 @@ class Results:
             auto_antonym=is_auto_antonym(list(filter(None, compress(polarities, confirmed)))),
         )
         for finding in fit.findings:
-            self._record_event(finding)
+            self.record_event(finding)
 
     def _record_sense(
         self, sense: FittedSense, scores: dict[int, Floats], ledger: Ledger
@@ -142,17 +142,17 @@ class Results:
             shares = [share(sense, number) for sense in fit.senses if number in sense.shares]
             self._changes.put(schema.fits, self._word, number, shares=shares, assigned=assigned)
 
-    def _record_event(self, finding: Finding) -> None:
+    def record_event(self, finding: Finding, discovered: bool = False) -> None:
         word, sense = self._word, finding.sense
         identity = f"{word}\n{finding.type}\n{self._width}\n{self._number}\n{sense}"
         id = hashlib.sha256(identity.encode()).hexdigest()[:20]
         evidence = _evidence(finding)
         row = {"word": word, "slice": self._number, "type": finding.type, "sense": sense}
-        when = {"detected": self._detected, "backlog": self._backlog}
+        when = {"detected": self._detected, "backlog": self._backlog, "discovered": discovered}
         self._changes.put(schema.events, id, **row, **when, evidence=evidence)
         shown = filter(None, [*evidence.examples, *evidence.old_examples, evidence.first_use])
         self._changes.pins += [{"word": word, "slice": int(n), "place": int(p)} for n, p in shown]
-        if finding.type == "new_sense":
+        if finding.type == "new_sense" and not discovered:
             self._changes.put(schema.senses, word, sense, announced=True, detected=self._detected)
         if self._live:
             self._changes.news.append({"id": id, **row, "due": self._detected})

@@ -69,6 +69,10 @@ class Track:
         return {*self._waiting.slices, *([self._open] if self.sample.uses else [])}
 
     @property
+    def waiting(self) -> int:
+        return len(self._waiting)
+
+    @property
     def _open(self) -> int:
         assert self.closed is not None
         return self.closed + 1
