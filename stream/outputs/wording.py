@@ -1,6 +1,8 @@
 """How figures, alerts and uses are put into words, on the pages and in chat alike."""
 
 import re
+from calendar import month_abbr
+from collections.abc import Sequence
 from datetime import datetime
 from urllib.parse import urlencode
 
@@ -8,7 +10,15 @@ from wordtide.stream.records import Interval
 from wordtide.stream.slices import SliceWidth, iso
 from wordtide.stream.store.views import Event, Example, Sense
 
-HEADLINES = {"new_sense": "New sense", "new_word": "New word", "polarity_shift": "Polarity shift"}
+HEADLINES = {
+    "new_sense": "New sense",
+    "new_word": "New word",
+    "polarity_shift": "Polarity shift",
+    "mood_shift": "Mood shift",
+}
+KINDS = {"meaning": "New meaning", "name": "New name or phrase"}
+SHIFTS = "polarity_shift", "mood_shift"
+STREAM = "The whole stream"
 
 _CUT_FIRST_WORD = re.compile(r"^\S{0,20}\s")
 _CLOCKS = {"s": " %H:%M:%S", "min": " %H:%M", "h": " %H:%M"}
@@ -23,11 +33,18 @@ class Calendar:
         self.hourly = self._unit in _CLOCKS
 
     def slice(self, number: int, brief: bool = False) -> str:
+        """`brief` is for an axis, where the start says enough."""
         start = datetime.fromisoformat(iso(self._width.start(number)))
-        if self._unit == "y":
-            return f"{start.year}s" if str(self._width) == "10y" else str(start.year)
-        if self._unit == "mo":
-            return f"{start:%b} {start.year}"
+        if str(self._width) == "10y":
+            return f"{start.year}s"
+        if str(self._width) == "3mo":
+            return f"Q{start.month // 3 + 1} {start.year}"
+        if self._unit in ("y", "mo"):
+            first = self._month(start.year, start.month)
+            if brief or self._width.count == 1:
+                return first
+            months = start.month - 2 + self._width.count * (12 if self._unit == "y" else 1)
+            return f"{first}\N{EN DASH}{self._month(start.year + months // 12, months % 12 + 1)}"
         year = "" if brief and self.hourly else f" {start.year}"
         return f"{start.day} {start:%b}{year}{start.strftime(_CLOCKS.get(self._unit, ''))}"
 
@@ -38,10 +55,29 @@ class Calendar:
             return moment[:4]  # the input gave only the year
         return moment[:16].replace("T", " ") if self.hourly else moment[:10]
 
+    def span(self, first: int, last: int) -> str:
+        return self.slice(first) if first == last else f"{self.slice(first)} to {self.slice(last)}"
+
+    def _month(self, year: int, month: int) -> str:
+        return str(year) if self._unit == "y" else f"{month_abbr[month]} {year}"
+
 
 def word_link(word: str) -> str:
     """Relative to the overview. A query, because a word may hold a slash or be a dot."""
     return f"word?{urlencode({'w': word})}"
+
+
+def event_link(event: Event) -> str:
+    """Relative to the overview, which is also the page of the whole stream."""
+    return "" if event.word is None else word_link(event.word)
+
+
+def headline(event: Event) -> str:
+    return KINDS[event.kind] if event.kind and event.type == "new_sense" else HEADLINES[event.type]
+
+
+def used_like(substitutes: Sequence[str], most: int = 4) -> str:
+    return f"used like {', '.join(substitutes[:most])}" if substitutes else ""
 
 
 def colour(sense: int | None) -> str:
@@ -81,16 +117,16 @@ def figure(interval: Interval, is_share: bool) -> tuple[str, str]:
 
 def change(event: Event) -> list[tuple[str, Interval, bool]]:
     """The event's figures before and now: a label, the figure, and whether it is a share."""
-    is_share = event.type != "polarity_shift"
+    is_share = event.type not in SHIFTS
     measure = "Share" if is_share else "Polarity"
     pairs = (f"{measure} before", event.before), (f"{measure} now", event.now)
     return [(label, interval, is_share) for label, interval in pairs if interval]
 
 
 def synopsis(event: Event) -> str:
-    if event.type == "polarity_shift" and event.before and event.now:
+    if event.type in SHIFTS and event.before and event.now:
         return f"from {signed(event.before.value)} to {signed(event.now.value)}"
-    return ", ".join(event.keywords[:6])
+    return "; ".join(filter(None, [used_like(event.substitutes), ", ".join(event.keywords[:6])]))
 
 
 def excerpt(use: Example, reach: int = 110) -> tuple[str, str, str]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from wordtide.stream.outputs.wording import Calendar, counted, synopsis
 from wordtide.stream.store.views import Event, Views, WordSummary
-from wordtide.stream.web.wording import Calendar, counted, synopsis
 
 MOST_LINES = 12
 

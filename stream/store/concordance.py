@@ -1,50 +1,71 @@
 """Sampled uses with the sense that the last fit gave them."""
 
-from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 from sqlalchemy import Connection, select
 
 from wordtide.stream.store import schema
-from wordtide.stream.store.events import Example
-from wordtide.stream.store.summaries import merges_of
+from wordtide.stream.store.events import Example, source_link
+from wordtide.stream.store.merging import merges_of
+from wordtide.stream.store.period import Period
 
 SAMPLES = schema.samples
 USES_PER_QUERY = 500
 COLUMNS = {"word": str, "slice": int, "rank": int, "place": int, "id": str, "time": int}
+SPAN = {"text": str, "start": int, "end": int}
 
 
-def read_sampled_uses(connection: Connection, word: str) -> pl.DataFrame:
-    columns = COLUMNS | {"polarity": float}
-    rows = connection.execute(select(*SAMPLES.c[*columns]).filter_by(word=word)).all()
+def read_sampled_uses(
+    connection: Connection, word: str, period: Period, sense: int | None = None, **more: Any
+) -> pl.DataFrame:
+    """Oldest first. `more` gives further columns and their types."""
+    columns = COLUMNS | {"polarity": float} | more
+    query = select(*SAMPLES.c[*columns]).filter_by(word=word).where(period.has_time(SAMPLES.c.time))
+    rows = connection.execute(query).all()
     uses = pl.DataFrame(list(zip(*rows, strict=True)) or None, columns, orient="col")
-    assigned = _assigned(connection, word)
-    return uses.join(assigned, on=["slice", "place"], how="left").sort("time", "rank")
+    merges = merges_of(connection.execute(select(schema.senses).filter_by(word=word)))
+    uses = uses.join(_assigned(connection, word), on=["slice", "place"], how="left")
+    uses = uses.with_columns(pl.col("sense").replace(merges)).sort("time", "rank")
+    return uses if sense is None else uses.filter(sense=merges.get(sense, sense))
 
 
-def read_concordance(
-    connection: Connection, word: str, choose: Callable[[pl.DataFrame], pl.DataFrame]
-) -> list[Example]:
-    """Text is read only for the uses that `choose` keeps."""
-    chosen = choose(read_sampled_uses(connection, word))
+def read_citations(
+    connection: Connection, word: str, period: Period, sense: int | None
+) -> pl.DataFrame:
+    named = connection.execute(select(*schema.senses.c["sense", "name"]).filter_by(word=word))
+    names = pl.col("sense").replace_strict(dict(named.all()), default=None)
+    uses = read_sampled_uses(connection, word, period, sense, **SPAN, group=str, fields=pl.Object)
+    kept = [fields or {} for fields in uses["fields"]]
+    name = names.cast(str).alias("sense_name")
+    uses = uses.select("word", "time", "id", "sense", name, "polarity", *SPAN, "group")
+    for column in dict.fromkeys(column for fields in kept for column in fields):
+        title = f"source_{column}" if column in uses.columns else column
+        uses = uses.with_columns(pl.Series(title, [row.get(column) for row in kept], pl.String))
+    return uses
+
+
+def with_text(connection: Connection, word: str, chosen: pl.DataFrame) -> list[Example]:
     spans: dict[tuple[int, int], list[Any]] = {}
     for some in chosen.iter_slices(USES_PER_QUERY):
-        query = select(*SAMPLES.c["slice", "rank", "text", "start", "end"]).where(
+        query = select(*SAMPLES.c["slice", "rank", *SPAN, "fields"]).where(
             SAMPLES.c.word == word,
             SAMPLES.c.slice.between(some["slice"].min(), some["slice"].max()),
             SAMPLES.c.rank.in_(some["rank"].to_list()),
         )
         spans |= {(number, rank): span for number, rank, *span in connection.execute(query)}
     uses = chosen["slice", "rank", "id", "time", "polarity", "sense"].iter_rows()
-    return [Example(id, time, *spans[n, rank], *rest) for n, rank, id, time, *rest in uses]
+    examples = []
+    for number, rank, id, time, polarity, sense in uses:
+        text, start, end, fields = spans[number, rank]
+        examples.append(Example(id, time, text, start, end, polarity, sense, source_link(fields)))
+    return examples
 
 
 def _assigned(connection: Connection, word: str) -> pl.DataFrame:
-    merges = merges_of(connection.execute(select(schema.senses).filter_by(word=word)))
     fits = connection.execute(select(*schema.fits.c["slice", "assigned"]).filter_by(word=word))
     by_slice = pl.DataFrame(
         list(map(tuple, fits)), {"slice": int, "sense": list[int]}, orient="row"
     )
     uses = by_slice.with_columns(place=pl.int_ranges(pl.col("sense").list.len()))
-    return uses.explode("sense", "place").with_columns(pl.col("sense").replace(merges))
+    return uses.explode("sense", "place")

@@ -1,16 +1,23 @@
 """Events and sampled uses as readers see them: with their text, and after merges."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, Select, select, tuple_
 
-from wordtide.stream.records import EventType, Interval, UseRef
+from wordtide.stream.records import BACKGROUND, EventType, Interval, SenseKind, UseRef
 from wordtide.stream.slices import SliceWidth, iso
 from wordtide.stream.store import schema
+from wordtide.stream.store.muting import Muting
 
 MOST_EXAMPLES = 10
+
+Verdict = Literal["right", "wrong"]
+
+_FROM_ROW = "id", "type", "slice", "detected", "sense", "backlog", "discovered", "verdict"
+_FROM_EVIDENCE = "keywords", "substitutes", "kind", "before", "now", "details"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,19 +29,20 @@ class Example:
     text: str
     start: int
     end: int
-    polarity: float
+    polarity: float | None
     sense: int | None = None  # given in a concordance
+    link: str | None = None  # to the message at its source
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
     id: str
     type: EventType
-    word: str
+    word: str | None  # None if it is about the whole stream
     slice: int
     time: int  # the start of the slice whose close raised it
     detected: int
-    sense: int | None
+    sense: int | None  # the one announced, even if it was merged since
     sense_name: str | None
     muted: bool
     keywords: list[str]
@@ -44,6 +52,15 @@ class Event:
     old_examples: list[Example]
     first_use: Example | None
     details: dict[str, Any]
+    substitutes: list[str] = field(default_factory=list)  # words that the sense is used like
+    kind: SenseKind | None = None
+    merged_into: int | None = None
+    old_keywords: list[str] = field(default_factory=list)  # of the sense that led before
+    old_substitutes: list[str] = field(default_factory=list)
+    missing: str | None = None  # why there are no old examples
+    backlog: bool = False
+    discovered: bool = False
+    verdict: Verdict | None = None
 
     def as_json(self) -> dict[str, Any]:
         """The form that events.jsonl and webhooks share."""
@@ -65,8 +82,15 @@ def _rounded(value: Any) -> Any:
     return round(value, 6) if isinstance(value, float) else value
 
 
-def example(row: Row[Any], sense: int | None = None) -> Example:
-    return Example(row.id, row.time, row.text, row.start, row.end, row.polarity, sense)
+def source_link(fields: Mapping[str, str | None] | None) -> str | None:
+    """The first of a message's kept columns that holds a web address."""
+    values = filter(None, (fields or {}).values())
+    return next((value for value in values if re.fullmatch(r"https?://\S+", value)), None)
+
+
+def _example(row: Row[Any]) -> Example:
+    link = source_link(row.fields)
+    return Example(row.id, row.time, row.text, row.start, row.end, row.polarity, link=link)
 
 
 def read_examples(
@@ -79,50 +103,61 @@ def read_examples(
         table.c.slice.in_({number for number, _ in wanted}),
         tuple_(table.c.slice, table.c.place).in_(wanted),
     )
-    return {(row.slice, row.place): example(row) for row in connection.execute(query)}
-
-
-def stored_width(connection: Connection) -> SliceWidth:
-    fixed = connection.execute(select(schema.meta.c.value).filter_by(key="fixed")).scalar_one()
-    return SliceWidth.parse(fixed["slice"])
+    return {(row.slice, row.place): _example(row) for row in connection.execute(query)}
 
 
 def read_events(connection: Connection, query: Select[Any]) -> list[Event]:
-    width, rows = stored_width(connection), connection.execute(query).all()
-    mentioned = schema.senses.c.word.in_({row.word for row in rows})
-    senses = {
-        (s.word, s.sense): s for s in connection.execute(schema.senses.select().where(mentioned))
-    }
-    return [_event(connection, row, width, senses) for row in rows]
+    rows = connection.execute(query).all()
+    return list(map(_EventReader(connection, rows).event, rows)) if rows else []
 
 
-def _event(
-    connection: Connection,
-    row: Row[Any],
-    width: SliceWidth,
-    senses: Mapping[tuple[str, int], Row[Any]],
-) -> Event:
-    sense = senses.get((row.word, row.sense))
-    if sense and sense.merged_into is not None:
-        sense = senses[row.word, sense.merged_into]
-    shown = row.evidence
-    first = [shown.first_use] if shown.first_use else []
-    uses = read_examples(connection, row.word, [*shown.examples, *shown.old_examples, *first])
-    return Event(
-        id=row.id,
-        type=row.type,
-        word=row.word,
-        slice=row.slice,
-        time=width.start(row.slice),
-        detected=row.detected,
-        sense=sense.sense if sense else row.sense,
-        sense_name=sense.name if sense else None,
-        muted=bool(sense and sense.muted),
-        keywords=shown.keywords,
-        before=shown.before,
-        now=shown.now,
-        examples=[uses[ref] for ref in shown.examples if ref in uses],
-        old_examples=[uses[ref] for ref in shown.old_examples if ref in uses],
-        first_use=uses.get(shown.first_use),
-        details=shown.details,
-    )
+class _EventReader:
+    """Holds what the events of one query share."""
+
+    def __init__(self, connection: Connection, rows: Sequence[Row[Any]]) -> None:
+        words, self._connection = {row.word for row in rows}, connection
+        meta = select(schema.meta).where(schema.meta.c.key.in_(["fixed", "settings", "live"]))
+        self._meta = {row.key: row.value for row in connection.execute(meta)}
+        self._width = SliceWidth.parse(self._meta["fixed"]["slice"])
+        self._muting = Muting(connection)
+        senses = connection.execute(select(schema.senses).where(schema.senses.c.word.in_(words)))
+        self._senses = {(sense.word, sense.sense): sense for sense in senses}
+
+    def event(self, row: Row[Any]) -> Event:
+        sense, shown = self._senses.get((row.word, row.sense)), row.evidence
+        refs = filter(None, [*shown.examples, *shown.old_examples, shown.first_use])
+        uses = read_examples(self._connection, row.word, refs)
+        old_examples = [uses[ref] for ref in shown.old_examples if ref in uses]
+        is_compared = shown.old_examples or row.type == "new_sense"
+        return Event(
+            **{name: getattr(row, name) for name in _FROM_ROW},
+            **{name: getattr(shown, name) for name in _FROM_EVIDENCE},
+            **(self._old_sense(row) if row.type == "new_sense" else {}),
+            word=None if row.word == BACKGROUND else row.word,
+            time=self._width.start(row.slice),
+            sense_name=sense.name if sense else None,
+            merged_into=sense.merged_into if sense else None,
+            muted=self._muting.covers(row),
+            examples=[uses[ref] for ref in shown.examples if ref in uses],
+            old_examples=old_examples,
+            first_use=uses.get(shown.first_use),
+            missing=self._why_missing() if is_compared and not old_examples else None,
+        )
+
+    def _old_sense(self, row: Row[Any]) -> dict[str, Any]:
+        """The largest other sense, where the old examples come from or else just before."""
+        fits, refs = schema.fits.c, row.evidence.old_examples
+        before = fits.slice <= (refs[0][0] if refs else row.slice - 1)
+        query = select(fits.shares).filter_by(word=row.word).where(before)
+        shares = self._connection.scalar(query.order_by(fits.slice.desc()).limit(1)) or []
+        if not (others := [share for share in shares if share.sense != row.sense]):
+            return {}
+        old = max(others, key=lambda share: share.share.value)
+        sense = self._senses.get((row.word, old.sense))
+        return {"old_keywords": old.keywords, "old_substitutes": sense.substitutes if sense else []}
+
+    def _why_missing(self) -> str:
+        if not self._meta.get("live"):
+            return "The earlier uses' text was erased."
+        retention = self._meta["settings"]["retention"]
+        return f"The earlier uses' text was erased, on request or by --retention {retention}."

@@ -1,7 +1,8 @@
-"""What readers learn about a word, and how merged senses are folded into it."""
+"""What readers learn about a word."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Row
@@ -10,8 +11,9 @@ from wordtide.models.senses import Stage
 from wordtide.stream.records import Interval
 from wordtide.stream.store.events import Example
 from wordtide.stream.store.facts import Share
+from wordtide.stream.store.merging import families, mean_polarity, merges_of, total_share
 
-Merges = Mapping[int, int]  # a sense, and the one that it was merged into
+CLEARLY_POLAR = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,14 +28,15 @@ class Sense:
     polarity: Interval | None  # over the window
     detected: int | None  # when it was confirmed
     announced: bool  # it raised a new_sense event, which a word's first senses do not
+    substitutes: list[str] = field(default_factory=list)  # words that it is used like
 
 
 @dataclass(frozen=True, slots=True)
 class WordSummary:
-    """A word as its latest closed slice left it."""
+    """A word as the period's latest closed slice left it. Its senses are as they are now."""
 
     word: str
-    uses: int  # ever
+    uses: int  # in the period
     closed: int | None  # the number of the latest closed slice
     latest_uses: int  # in that slice
     enough_data: bool
@@ -41,10 +44,19 @@ class WordSummary:
     polarity: Interval | None  # of the latest closed slice that has one, else of the open one
     polarity_drift: float | None
     probes: dict[str, float]
-    auto_antonym: bool
     failed_closes: int  # in a row; above zero the word's figures are stale
     senses: list[Sense]  # those tracked, and those confirmed that left within the window
-    detected: dict[str, int]  # by event type, when the latest one was detected
+    detected: dict[str, int]  # by event type, when the latest one was detected, unless it is muted
+    change: float | None = None  # the largest of the period's slices
+    set_aside: str | None = None  # why its stored model cannot be used
+    muted_until: int | None = None  # by the wall clock, and perhaps past
+
+    @property
+    def auto_antonym(self) -> bool:
+        """Whether one confirmed sense is clearly positive and another clearly negative."""
+        senses = [s.polarity for s in self.senses if s.stage == "confirmed" and s.polarity]
+        has_positive = any(sense.low > CLEARLY_POLAR for sense in senses)
+        return has_positive and any(sense.high < -CLEARLY_POLAR for sense in senses)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +70,7 @@ class SliceSummary:
     polarity_drift: float | None = None
     probes: dict[str, float] = field(default_factory=dict)
     shares: list[Share] = field(default_factory=list)
+    change: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,66 +81,25 @@ class WordHistory:
     examples: dict[int, list[Example]]  # by sense, the most typical first
 
 
-def merges_of(senses: Iterable[Row[Any]]) -> dict[int, int]:
-    return {row.sense: row.merged_into for row in senses if row.merged_into is not None}
+def merged_senses(rows: Sequence[Row[Any]], assigned: Iterable[int | None] = ()) -> list[Sense]:
+    """Polarity needs `assigned`, the senses of the window's sampled uses."""
+    sizes = Counter(assigned)
+    return [_sense(family, sizes) for family in families(rows, merges_of(rows)).values()]
 
 
-def merged_shares(shares: Sequence[Share], merges: Merges) -> list[Share]:
-    """Slices that no refit has seen since a merge still hold both senses, so add them up."""
-    if not merges:
-        return sorted(shares, key=lambda share: share.sense)
-    merged: dict[int, Share] = {}
-    for share in sorted(shares, key=lambda share: share.sense in merges):
-        sense = merges.get(share.sense, share.sense)
-        merged[sense] = (
-            _add(merged[sense], share) if sense in merged else replace(share, sense=sense)
-        )
-    return [merged[sense] for sense in sorted(merged)]
-
-
-def merged_senses(rows: Sequence[Row[Any]]) -> list[Sense]:
-    senses = {row.sense: _sense(row) for row in rows}
-    for dropped, kept in merges_of(rows).items():
-        senses[kept] = _absorb(senses[kept], senses.pop(dropped))
-    return list(senses.values())
-
-
-def _sense(row: Row[Any]) -> Sense:
-    tracked = row.tracked
+def _sense(family: Sequence[Row[Any]], sizes: Mapping[int | None, int]) -> Sense:
+    kept, tracked = family[0], [row for row in family if row.tracked]
+    stages = [row.stage for row in tracked] or ["faded"]
     return Sense(
-        id=row.sense,
-        name=row.name,
-        stage=row.stage if tracked else "faded",
-        tracked=tracked,
-        muted=row.muted,
-        keywords=row.keywords,
-        share=row.share if tracked else None,
-        polarity=row.polarity,
-        detected=row.detected,
-        announced=row.announced,
+        id=kept.sense,
+        name=kept.name,
+        stage="confirmed" if "confirmed" in stages else stages[0],
+        tracked=bool(tracked),
+        muted=any(row.muted for row in family),
+        keywords=kept.keywords,
+        share=total_share(tracked) if any(row.share for row in tracked) else None,
+        polarity=mean_polarity(tracked or [kept], sizes),
+        detected=kept.detected,
+        announced=kept.announced,
+        substitutes=kept.substitutes,
     )
-
-
-def _absorb(kept: Sense, dropped: Sense) -> Sense:
-    if dropped.tracked and not kept.tracked:
-        kept = replace(kept, tracked=True, stage=dropped.stage)
-    if not dropped.share:
-        return kept
-    total = Share(kept.id, dropped.share, dropped.polarity, [])
-    if kept.share:
-        total = _add(Share(kept.id, kept.share, kept.polarity, []), total)
-    return replace(kept, share=total.share, polarity=total.polarity)
-
-
-def _add(first: Share, second: Share) -> Share:
-    share = _mix(first.share, 1, second.share, 1)
-    polarity = first.polarity or second.polarity
-    if first.polarity and second.polarity and share.value:
-        weight = first.share.value / share.value
-        polarity = _mix(first.polarity, weight, second.polarity, 1 - weight)
-    return replace(first, share=share, polarity=polarity)
-
-
-def _mix(a: Interval, a_weight: float, b: Interval, b_weight: float) -> Interval:
-    ends = (a.value, b.value), (a.low, b.low), (a.high, b.high)
-    return Interval(*(min(a_weight * x + b_weight * y, 1) for x, y in ends))

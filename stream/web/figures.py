@@ -34,9 +34,9 @@ class WordCharts:
 
 def overview_rows(views: Views) -> tuple[Timeline, list[OverviewRow]]:
     """The words, most drift first, and the timeline that their small charts share."""
-    recent = views.recent_shares()
+    recent = views.shares(10**6)
     numbers = {number for shares in recent.values() for number in shares} or {0}
-    timeline = Timeline(max(min(numbers), max(numbers) - views.window + 1), max(numbers))
+    timeline = Timeline(min(numbers), max(numbers))
     rows = []
     for word in views.overview():
         drifts = {"senses": word.sense_drift, "polarity": word.polarity_drift}

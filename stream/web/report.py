@@ -35,7 +35,7 @@ def _every_page(views: Views, pages: Pages) -> Iterator[Markup]:
     for word in words:
         if history := views.history(word):
             limit = min(max(ALL_LINES // len(words), FEWEST_LINES), MOST_LINES)
-            lines = views.concordance(word, limit=limit, spread=True)
+            lines, _ = views.concordance(word, limit=limit, spread=True)
             page = pages.word(history, Concordance(lines))
             yield page if written < PLAIN_CHARACTERS else _packed(word, page)
             written += len(page)

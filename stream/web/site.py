@@ -11,7 +11,7 @@ from markupsafe import Markup
 from wordtide.stream.errors import StateError
 from wordtide.stream.outputs.wording import word_link
 from wordtide.stream.slices import DAY, SECOND
-from wordtide.stream.store.views import Views
+from wordtide.stream.store.views import Period, Views
 from wordtide.stream.web.pages import POLICY, Concordance, Pages
 
 PAGE_LINES = 100
@@ -63,7 +63,8 @@ def _concordance(views: Views, word: str, query: Mapping[str, str]) -> Concordan
     if until is not None:  # it includes the day or minute that it names
         until += 60 * SECOND if ":" in filters["until"] else DAY
     offset = (page - 1) * PAGE_LINES
-    lines = views.concordance(word, _number(query, "sense"), since, until, PAGE_LINES + 1, offset)
+    views = views.during(Period(since, until))
+    lines, _ = views.concordance(word, _number(query, "sense"), PAGE_LINES + 1, offset)
 
     def link(to: int) -> str:
         return f"{word_link(word)}&{urlencode({**filters, 'page': to})}#concordance"
