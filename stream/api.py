@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from wordtide.stream.errors import WordtideError
 from wordtide.stream.outputs.exports import USES
 from wordtide.stream.outputs.tables import read_tables
 from wordtide.stream.replay.run import run_replay
@@ -18,7 +19,7 @@ from wordtide.stream.store.store import Store
 from wordtide.stream.store.views import Views
 from wordtide.stream.tracking.explanation import Explanation, explain
 
-__all__ = ["Explanation", "Replay", "explain", "replay"]
+__all__ = ["Explanation", "Replay", "WordtideError", "explain", "replay"]
 
 
 @dataclass(frozen=True, slots=True)
