@@ -1,4 +1,4 @@
-"""A word's closed slices, as far back as polarity drift and shifts need them."""
+"""A word's or the stream's closed slices, as far back as polarity drift and shifts need them."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from wordtide.models.arrays import Floats, Ints, State
 from wordtide.models.polarity import moments
 from wordtide.models.polarity.moments import WEIGHT
-from wordtide.models.polarity.shifts import LEAST_CHANGE, Shift, find_shift
+from wordtide.models.polarity.shifts import WORD, Rule, Shift, find_shift
 
 REMEMBERED_WINDOWS = 4  # a slow turn shows only against slices older than the window
 SETTLED_WINDOWS = 2
@@ -28,6 +28,7 @@ class Turn(NamedTuple):
 
     shift: Shift
     since: int
+    baseline: tuple[int, int]  # the first and last slices of the old level
     before: Floats  # the moments of the scores
     now: Floats
     examples: list[tuple[int, int]]
@@ -37,8 +38,8 @@ class Turn(NamedTuple):
 class History:
     """One row for each slice that had uses."""
 
-    def __init__(self, window: int, state: State | None = None) -> None:
-        self._window = window
+    def __init__(self, window: int, state: State | None = None, rule: Rule = WORD) -> None:
+        self._window, self._rule = window, rule
         self._rows: State = {name: (state or COLUMNS)[name] for name in COLUMNS}
         # The slice in which the present level began, and the direction of the shift to it.
         self._level = state["level"] if state else np.array([np.iinfo(np.int64).min, 0])
@@ -47,7 +48,8 @@ class History:
         self, number: int, scores: Floats, opinions: Floats, mood: Floats, sampled: Floats
     ) -> None:
         """Take three sets of moments, and the scores of the slice's sample."""
-        order, count = np.argsort(sampled, kind="stable"), min(len(sampled), EXAMPLES_PER_SLICE)
+        order = np.argsort(np.nan_to_num(sampled), kind="stable")
+        count = min(len(sampled), EXAMPLES_PER_SLICE)
         extremes = np.full((2, EXAMPLES_PER_SLICE), -1, np.int32)
         extremes[:, :count] = order[:count], order[::-1][:count]
         row = number, scores, opinions, mood, extremes
@@ -68,7 +70,8 @@ class History:
         numbers, scores = self._rows["number"], self._rows["scores"]
         rows = np.flatnonzero((numbers >= self._level[0]) & (self._rows["opinions"][:, WEIGHT] > 0))
         first_cut = int(np.searchsorted(rows, self._window_start()))
-        shift = find_shift(self._rows["opinions"][rows], self._rows["mood"][rows], first_cut)
+        opinions, mood = self._rows["opinions"][rows], self._rows["mood"][rows]
+        shift = find_shift(opinions, mood, self._rule, first_cut)
         if shift is None:
             return None
         before, after = rows[: shift.cut], rows[shift.cut :]
@@ -78,7 +81,10 @@ class History:
         if same_news:
             return None
         examples = self._examples(after, rose), self._examples(before[first_cut:], not rose)
-        return Turn(shift, since, scores[before].sum(axis=0), scores[after].sum(axis=0), *examples)
+        old = before[: shift.until]
+        baseline = int(numbers[old[0]]), int(numbers[old[-1]])
+        levels = scores[old].sum(axis=0), scores[after].sum(axis=0)
+        return Turn(shift, since, baseline, *levels, *examples)
 
     def state(self) -> State:
         return {**self._rows, "level": self._level}
@@ -89,7 +95,7 @@ class History:
             return False
         halves = np.array_split(self._rows["opinions"][rows[-SETTLED_WINDOWS * self._window :]], 2)
         earlier, later = (moments.mean(half.sum(axis=0)) for half in halves)
-        return bool(self._level[1] * (later - earlier) < LEAST_CHANGE / 4)
+        return bool(self._level[1] * (later - earlier) < self._rule.least_change / 4)
 
     def _window_start(self) -> int:
         numbers = self._rows["number"]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wordtide.models.arrays import Floats, Ints, State, nest, unnest
+from wordtide.models.arrays import Flags, Floats, Ints, State, nest, unnest
 from wordtide.models.compiled import compiled
 from wordtide.models.polarity.classifier import MultikernelClassifier
 from wordtide.models.polarity.reader import DIMENSIONS, Reader, Readings
@@ -39,12 +39,20 @@ class PolarityModel:
         """The word runs from start to end in each text."""
         return self._reader.read(texts, starts, ends, self._hidden)
 
-    def learn(self, readings: Readings, ratings: Floats | None = None) -> Floats:
-        """Score each use, then learn from its rating (-1 to 1) or, if that is NaN, from VADER."""
+    def learn(
+        self, readings: Readings, ratings: Floats | None = None, originals: Flags | None = None
+    ) -> Floats:
+        """Score each use, then learn from its rating (-1 to 1) or, if that is NaN, from VADER.
+
+        Nothing is learned from a use that is not one of the `originals`.
+        """
         if ratings is None:
             ratings = np.full(len(readings.opinions), np.nan)
-        levels, trusts = _follow(self._running, readings.opinions, ratings)
+        if originals is None:
+            originals = np.ones(len(ratings), bool)
+        levels, trusts = _follow(self._running, readings.opinions, ratings, originals)
         labels = np.where(np.isnan(ratings), weak_labels(readings), ratings)
+        labels[~originals] = np.nan
         return self._scores(readings, labels, levels, trusts)
 
     def score(self, readings: Readings) -> Floats:
@@ -62,6 +70,11 @@ class PolarityModel:
         return _blend(readings.opinions, self._classifier.learn(vectors, labels), levels, trusts)
 
 
+def rating_or_opinion(ratings: Floats, opinions: Floats) -> Floats:
+    """On the scale of opinions. A rating of NaN is none."""
+    return np.where(np.isnan(ratings), opinions, RATING_AS_OPINION * ratings)
+
+
 def weak_labels(readings: Readings) -> Floats:
     """The sign of VADER's score where that is strong, else NaN."""
     valences = readings.valences
@@ -69,11 +82,15 @@ def weak_labels(readings: Readings) -> Floats:
 
 
 @compiled
-def _follow(running: Floats, opinions: Floats, ratings: Floats) -> tuple[Floats, Floats]:
+def _follow(
+    running: Floats, opinions: Floats, ratings: Floats, originals: Flags
+) -> tuple[Floats, Floats]:
     """The level and the trust before each use; `running` moves on past the last."""
     levels, trusts = np.empty(len(opinions)), np.empty(len(opinions))
     for i in range(len(opinions)):
         levels[i], trusts[i] = running[LEVEL], running[TRUST]
+        if not originals[i]:
+            continue
         rated = not np.isnan(ratings[i])
         opinion = RATING_AS_OPINION * ratings[i] if rated else opinions[i]
         running[USES] += 1

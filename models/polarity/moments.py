@@ -23,7 +23,9 @@ def add(moments: Floats, values: Floats) -> None:
 
 
 def of(values: Floats, weights: Floats | float = 1.0) -> Floats:
-    return np.array([np.sum(weights * values**power) for power in range(3)])
+    """A NaN has no weight."""
+    known, values = ~np.isnan(values), np.nan_to_num(values)
+    return np.array([np.sum(known * weights * values**power) for power in range(3)])
 
 
 def mean(moments: Floats) -> Floats:

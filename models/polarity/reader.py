@@ -31,6 +31,7 @@ class Readings(NamedTuple):
     vectors: Floats
     valences: Floats  # the sum of VADER's valences
     opinions: Floats  # that and the other cues together, from -1 to 1
+    prints: Ints  # fingerprints, by which near-copies are known
 
 
 class Reader:
@@ -56,6 +57,11 @@ class Reader:
         self.tokeniser = Tokeniser(vocabulary)
         self._valences = vader.Valences(analyser, vocabulary)
 
+    def read_whole(self, texts: Sequence[str]) -> Readings:
+        """Read messages from their start, with no word hidden."""
+        nowhere = np.zeros(len(texts), np.int32)
+        return self.read(texts, nowhere, nowhere, nowhere[:0])
+
     def read(self, texts: Sequence[str], starts: Ints, ends: Ints, hidden: Ints) -> Readings:
         """The watched word runs from start to end; `hidden` holds the ids of its other forms."""
         tokens = self.tokeniser.split(texts, starts, ends, hidden)
@@ -70,7 +76,8 @@ class Reader:
                 self._rows,
                 self._is_negation,
                 self._but,
-            )
+            ),
+            tokens.prints,
         )
 
 

@@ -77,13 +77,25 @@ def find_word(table: Ints, text: Ints, first: int, last: int) -> int:
 
 
 @compiled
+def is_unspaced(character: int) -> bool:
+    """Whether it is of a script that puts no spaces between words: Thai, Lao, Chinese, Japanese."""
+    return 0xE00 <= character < 0xF00 or 0x3000 <= character < 0xA000
+
+
+@compiled
+def mix(state: np.uint64, symbol: int) -> np.uint64:
+    """One step of a hash."""
+    state = (state + np.uint64(symbol + 1)) * GOLDEN_RATIO
+    return state ^ (state >> np.uint64(29))
+
+
+@compiled
 def _hash(symbols: Ints, first: int, last: int, longest_run: int) -> int:
     state, run = np.uint64(0), 0
     for i in range(first, last):
         run = run + 1 if i > first and symbols[i] == symbols[i - 1] else 1
         if run <= longest_run:
-            state = (state + np.uint64(symbols[i] + 1)) * GOLDEN_RATIO
-            state ^= state >> np.uint64(29)
+            state = mix(state, symbols[i])
     return int(np.int64(state >> np.uint64(1)))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from wordtide.models.arrays import Flags, Ints
 from wordtide.models.compiled import compiled
+from wordtide.models.polarity.copies import AT, SLASH, fingerprints
 from wordtide.models.polarity.spellings import (
     APOSTROPHE,
     DIGIT,
@@ -24,7 +25,7 @@ from wordtide.models.polarity.spellings import (
 )
 
 REACH = 240  # characters read on each side of the watched word
-AT, SLASH, EXCLAMATION, QUESTION = map(ord, "@/!?")
+EXCLAMATION, QUESTION = map(ord, "!?")
 ID, SHOUTED, CLAUSE, WATCHED = range(4)  # what is recorded of each token
 
 
@@ -36,6 +37,7 @@ class Tokens(NamedTuple):
     shouted: Flags
     clauses: Ints  # equal for tokens of one use with no stop between them
     marks: Ints  # how many "!" and how many "?" each use has
+    prints: Ints  # each use's fingerprint
 
 
 class Tokeniser:
@@ -56,7 +58,8 @@ class Tokeniser:
         """Hide the tokens from start to end wherever they recur, and the ids in `hidden`."""
         spans, places = _clip(texts, starts, ends)
         tables = self._words, self._phrases, self._longest
-        return Tokens(*_split(*characters(spans), places, hidden, *tables))
+        text = characters(spans)
+        return Tokens(*_split(*text, places, hidden, *tables), fingerprints(*text, places[0]))
 
     def ids(self, texts: Sequence[str]) -> Ints:
         """The ids of some short texts, end to end."""

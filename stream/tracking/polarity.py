@@ -5,26 +5,27 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from wordtide.models.arrays import Floats, Ints, State, nest, unnest
+from wordtide.models.arrays import Flags, Floats, Ints, State, nest, unnest
 from wordtide.models.embeddings.vectors import WordVectors
 from wordtide.models.polarity import moments
+from wordtide.models.polarity.copies import Copies
 from wordtide.models.polarity.history import History, Turn
-from wordtide.models.polarity.model import RATING_AS_OPINION, PolarityModel
+from wordtide.models.polarity.model import RATING_AS_OPINION, PolarityModel, rating_or_opinion
 from wordtide.models.polarity.moments import WEIGHT
 from wordtide.models.polarity.reader import Reader, Readings
 from wordtide.models.polarity.shifts import voice_weights
-from wordtide.stream.records import Finding, Interval, Use
+from wordtide.stream.records import EventType, Finding, Interval, Use
 from wordtide.stream.resources import Resources
 
 Span = tuple[str, int, int]  # a text, and where the watched word starts and ends in it
 
 BLOCK = 1024  # uses read at once, so that their arrays stay in the processor's cache
 CLEARLY_POLAR = 0.2
-MOOD_LENGTH = 5_000  # characters of a background message that are searched for the watched word
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,19 +36,25 @@ class SlicePolarity:
     findings: list[Finding]
 
 
+class Scored(NamedTuple):
+    scores: Floats  # NaN where polarity has no basis
+    originals: Flags  # False for a near-copy of an earlier use
+
+
 @dataclass(frozen=True, slots=True)
 class Mood:
-    """The opinions of one slice's sample of the whole stream. It is never stored."""
+    """One slice's sample of the whole stream. It is never stored."""
 
     texts: list[str]
-    opinions: Floats
+    scores: Floats
+    weights: Floats
 
     def without(self, spellings: Iterable[str]) -> Floats:
         """The moments of the other messages; a word that fills the stream is not its own mood."""
         found = np.zeros(len(self.texts), bool)
         for spelling in spellings:
             found |= np.array([_holds(text, spelling) for text in self.texts], bool)
-        return moments.of(self.opinions[~found])
+        return moments.of(self.scores, self.weights * ~found)
 
 
 def _holds(text: str, spelling: str) -> bool:
@@ -58,14 +65,31 @@ def slice_mood(
     texts: Sequence[str], resources: Resources, lexicon: Mapping[str, float] = {}
 ) -> Mood:
     """Read the background once, for all the words that close this slice."""
-    nowhere = np.zeros(len(texts), np.int32)
-    readings = _reader(resources, lexicon).read(texts, nowhere, nowhere, nowhere[:0])
-    return Mood([text[:MOOD_LENGTH].lower() for text in texts], readings.opinions)
+    opinions = shared_reader(resources, lexicon).read_whole(texts).opinions
+    return Mood([text.lower() for text in texts], opinions, np.ones(len(texts)))
 
 
-def sense_polarity(scores: Sequence[float] | Floats) -> Interval:
-    """The mean of the scores of a sense's sampled uses."""
-    return _interval(moments.of(np.asarray(scores, float)))
+def why_no_polarity(language: str, lexicon: bool, ratings: bool) -> str | None:
+    """What to tell the user if polarity will be blank."""
+    if language == "en" or lexicon or ratings:
+        return None
+    return (
+        f"Polarity is blank, because there is no lexicon for the language {language!r}. "
+        "Give one with --lexicon, or name the messages' ratings with --rating-field."
+    )
+
+
+def ratings_of(uses: pl.DataFrame) -> Floats:
+    """From -1 to 1, or NaN."""
+    if (labels := uses.get_column("label", default=None)) is None:
+        return np.full(len(uses), np.nan)
+    return labels.cast(pl.Float64).to_numpy().clip(-1, 1)
+
+
+def sense_polarity(scores: Sequence[float] | Floats) -> Interval | None:
+    """The mean of the scores of a sense's sampled uses, if any has one."""
+    sums = moments.of(np.asarray(scores, float))
+    return _interval(sums) if sums[WEIGHT] else None
 
 
 def is_auto_antonym(intervals: Iterable[Interval]) -> bool:
@@ -89,38 +113,52 @@ class PolarityTracker:
         spellings: Sequence[str] = (),
         state: State | None = None,
     ) -> None:
-        reader = _reader(resources, lexicon)
+        reader = shared_reader(resources, lexicon)
         self._model = PolarityModel([word, *spellings], reader, unnest("model", state or {}))
         self._history = History(window, unnest("history", state or {}))
+        self._copies = Copies(unnest("copies", state or {}))
         self._probes = {group: self._read(spans) for group, spans in probes.items() if spans}
         # The moments of the open slice's scores, and of its ratings.
         self._open = state["open"].copy() if state else np.zeros((2, 3))
 
     def observe(self, uses: pl.DataFrame, late: bool = False) -> Floats:
-        """Score each use, then learn from it. Late uses do not count towards the open slice."""
+        return self.learn(uses, late).scores
+
+    def learn(self, uses: pl.DataFrame, late: bool = False) -> Scored:
+        """Score each use, then learn from it unless it is a near-copy.
+
+        Neither near-copies nor late uses count towards the open slice.
+        """
         texts, starts, ends = uses["text"], uses["start"].to_numpy(), uses["end"].to_numpy()
-        ratings, scores = np.full(len(uses), np.nan), np.empty(len(uses))
-        if (labels := uses.get_column("label", default=None)) is not None:
-            ratings = labels.cast(pl.Float64).to_numpy().clip(-1, 1)
+        ratings, scores, originals = (
+            ratings_of(uses),
+            np.empty(len(uses)),
+            np.empty(len(uses), bool),
+        )
         for first in range(0, len(uses), BLOCK):
             block = slice(first, first + BLOCK)
             some = texts.slice(first, BLOCK).to_list()
             readings = self._model.read(some, starts[block], ends[block])
-            scores[block] = self._model.learn(readings, ratings[block])
+            leanings = rating_or_opinion(ratings[block], readings.valences)
+            originals[block] = self._copies.originals(readings.prints, leanings)
+            scores[block] = self._model.learn(readings, ratings[block], originals[block])
         if not late:
-            moments.add(self._open[0], scores)
-            moments.add(self._open[1], RATING_AS_OPINION * ratings)
-        return scores
+            moments.add(self._open[0], scores[originals])
+            moments.add(self._open[1], RATING_AS_OPINION * ratings[originals])
+        return Scored(scores, originals)
 
     def close(self, number: int, sample: Sequence[Use], mood: Mood | None) -> SlicePolarity:
         polarity = self.peek()
         probes = {group: float(self._model.score(r).mean()) for group, r in self._probes.items()}
+        self._copies = Copies()
         if polarity is None:
             return SlicePolarity(None, None, probes, [])
         self._remember(number, sample, mood)
         self._open = np.zeros_like(self._open)
-        turn = self._history.turn()
-        findings = [_finding(turn, number)] if turn else []
+        findings = []
+        if turn := self._history.turn():
+            mood_change = round(turn.shift.mood_change, 3)
+            findings = [shift_finding("polarity_shift", turn, number, mood_change=mood_change)]
         return SlicePolarity(polarity, self._history.drift(), probes, findings)
 
     def peek(self) -> Interval | None:
@@ -133,7 +171,7 @@ class PolarityTracker:
 
     def state(self) -> State:
         parts = nest("model", self._model.state()) | nest("history", self._history.state())
-        return {"open": self._open.copy(), **parts}
+        return {"open": self._open.copy(), **parts, **nest("copies", self._copies.state())}
 
     def _read(self, spans: Sequence[Span]) -> Readings:
         places: Ints = np.array([span[1:] for span in spans], np.int32).reshape(-1, 2)
@@ -153,19 +191,16 @@ class PolarityTracker:
         self._history.add(number, scores, opinions, others, sampled)
 
 
-def _finding(turn: Turn, number: int) -> Finding:
+def shift_finding(type: EventType, turn: Turn, number: int, **details: Any) -> Finding:
+    direction = "positive" if turn.shift.change > 0 else "negative"
     return Finding(
-        "polarity_shift",
+        type,
         sense=None,
         examples=turn.examples,
         old_examples=turn.old_examples,
         before=_interval(turn.before),
         now=_interval(turn.now),
-        details={
-            "direction": "positive" if turn.shift.change > 0 else "negative",
-            "slices": number - turn.since + 1,
-            "mood_change": round(turn.shift.mood_change, 3),
-        },
+        details={"direction": direction, "slices": number - turn.since + 1, **details},
     )
 
 
@@ -176,11 +211,16 @@ def _interval(sums: Floats) -> Interval:
 _building = threading.Lock()
 
 
-def _reader(resources: Resources, lexicon: Mapping[str, float]) -> Reader:
+def load_reader(resources: Resources, lexicon: Mapping[str, float]) -> None:
+    """Do now what the first use would otherwise wait for."""
+    shared_reader(resources, lexicon).read_whole(["good"])
+
+
+def shared_reader(resources: Resources, lexicon: Mapping[str, float]) -> Reader:
     with _building:
-        return _shared_reader(resources.vectors, tuple(sorted(lexicon.items())))
+        return _reader(resources.vectors, tuple(sorted(lexicon.items())))
 
 
 @lru_cache(maxsize=4)
-def _shared_reader(vectors: WordVectors, lexicon: tuple[tuple[str, float], ...]) -> Reader:
+def _reader(vectors: WordVectors, lexicon: tuple[tuple[str, float], ...]) -> Reader:
     return Reader(vectors, dict(lexicon))

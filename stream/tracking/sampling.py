@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from xxhash import xxh3_64_intdigest
 
-from wordtide.models.arrays import Floats, Ints
+from wordtide.models.arrays import Flags, Floats, Ints
 from wordtide.stream.records import BACKGROUND, USES, Use
 from wordtide.stream.slices import SliceWidth
 from wordtide.stream.store.facts import LONGEST_NAME
@@ -17,6 +17,7 @@ from wordtide.stream.store.facts import LONGEST_NAME
 SPAN = 400  # characters kept on each side of a use
 AUTHOR_SHARE = 5  # one author gets at most a fifth of a sample
 REMEMBERED_SLICES = 2000
+EXTRAS = ("group", "fields")  # columns that a frame of uses may lack
 
 
 def clipped(uses: pl.DataFrame) -> pl.DataFrame:
@@ -57,11 +58,14 @@ class Sample:
         for rank, use in uses.items():
             self._add(rank, use)
 
-    def offer(self, uses: pl.DataFrame, ranks: Ints, scores: Floats) -> None:
-        """In ever larger steps, as fewer and fewer uses beat the worst of a full sample."""
+    def offer(
+        self, uses: pl.DataFrame, ranks: Ints, scores: Floats, originals: Flags | None = None
+    ) -> None:
+        """In ever larger steps, as fewer and fewer originals beat the worst of a full sample."""
+        offered = np.arange(len(uses)) if originals is None else np.flatnonzero(originals)
         first = 0
-        while first < len(uses):
-            rows = np.arange(first, min(2 * first + 2 * self._size, len(uses)))
+        while first < len(offered):
+            rows = offered[first : 2 * first + 2 * self._size]
             first += len(rows)
             if len(self.uses) >= self._size:
                 rows = rows[ranks[rows] < -self._worst[0]]
@@ -80,7 +84,8 @@ class Sample:
         columns = (
             uses[name].to_list() for name in ("id", "time", "text", "start", "end", "author")
         )
-        for rank, *use in zip(ranks, *columns, scores, strict=True):
+        extras = (uses[name].to_list() if name in uses else [None] * len(uses) for name in EXTRAS)
+        for rank, *use in zip(ranks, *columns, scores, *extras, strict=True):
             if rank not in self.uses and self._make_room(rank, author=use[5]):
                 self._add(rank, Use(*use))
 
@@ -126,7 +131,7 @@ class BackgroundPicker:
         picked = messages[rows].with_columns(
             rows, word=pl.lit(BACKGROUND), start=nowhere, end=nowhere
         )
-        return picked[USES.names()]
+        return picked.select(*USES, pl.col("^label$"))
 
     def _rows(self, messages: pl.DataFrame) -> Ints:
         if messages.is_empty():

@@ -7,11 +7,11 @@ import pytest
 
 from wordtide.stream.records import Use
 from wordtide.stream.resources import Resources
+from wordtide.stream.tracking.mood import MoodTracker
 from wordtide.stream.tracking.polarity import (
     PolarityTracker,
     is_auto_antonym,
     sense_polarity,
-    slice_mood,
 )
 
 PRAISE = str.split("love superb happy fun beautiful thanks enjoyed proud delightful perfect")
@@ -19,7 +19,8 @@ SCORN = str.split("hate pain awful miserable hurts worst ruined angry crying use
 FILLER = str.split(
     "train garden window coffee morning river street paper kitchen winter bridge camera "
     "letter station market engine bottle island jacket ticket valley pencil carpet ladder "
-    "harbour"
+    "harbour table chair wall floor roof door spoon plate shelf lamp stone field road tower wheel "
+    "basket mirror button pocket cloud copper village tunnel curtain barrel fence drawer cotton"
 )
 
 
@@ -39,9 +40,16 @@ def frame(texts, labels=None):
 
 
 def run_slice(tracker, number, texts, mood=None, labels=None, authors=None):
-    scores = tracker.observe(frame(texts, labels))
-    rows = zip(texts, authors or [None] * len(texts), scores, strict=True)
-    return tracker.close(number, [Use("", 0, *span(t), a, s) for t, a, s in rows], mood)
+    scored = tracker.learn(frame(texts, labels))
+    rows = zip(texts, authors or [None] * len(texts), *scored, strict=True)
+    sample = [Use("", 0, *span(t), a, s) for t, a, s, original in rows if original]
+    return tracker.close(number, sample, mood)
+
+
+def slice_mood(texts, resources):
+    tracker = MoodTracker(resources, window=12)
+    rows = zip(texts, tracker.score(frame(texts)).scores, strict=True)
+    return tracker.mood([Use("", 0, text, 0, 0, None, score) for text, score in rows])
 
 
 def slices(shares, uses=40, word="gnarly"):
@@ -111,9 +119,9 @@ def test_a_flood_of_copies_or_from_one_author_is_quiet(tracker, copies):
 
 def test_the_watched_words_own_entry_in_the_lexicon_is_ignored(resources):
     scores = [
-        PolarityTracker(word, resources, window=12, spellings=[f"{word}s"]).observe(
-            frame([f"{word} party, {word.upper()} music, such {word}s"])
-        )
+        PolarityTracker(word, resources, window=12, spellings=[f"{word}s"])
+        .learn(frame([f"{word} party, {word.upper()} music, such {word}s"]))
+        .scores
         for word in ("kill", "love")
     ]
     assert scores[0] == scores[1]
@@ -122,7 +130,7 @@ def test_the_watched_words_own_entry_in_the_lexicon_is_ignored(resources):
 def test_ratings_overrule_vader_and_can_raise_an_alert(tracker):
     rng = random.Random(0)
     texts = [sentence(rng, 0.5) for _ in range(600)]
-    tracker.observe(frame(texts, [1 if text.split()[1] in SCORN else -1 for text in texts]))
+    tracker.learn(frame(texts, [1 if text.split()[1] in SCORN else -1 for text in texts]))
     scorn, praise = tracker.score([span("gnarly awful river"), span("gnarly superb river")])
     assert praise < -0.3 < 0.3 < scorn
 
@@ -136,7 +144,7 @@ def test_ratings_overrule_vader_and_can_raise_an_alert(tracker):
 def test_a_use_is_scored_before_it_is_learned_from(tracker):
     text = "gnarly lovely morning"
     first = tracker.score([span(text)])
-    assert tracker.observe(frame([text], [-1])) == first
+    assert tracker.learn(frame([text], [-1])).scores == first
     assert tracker.score([span(text)]) < first
 
 
@@ -149,9 +157,9 @@ def test_batches_and_restarts_change_nothing(resources):
         sample = [Use("", 0, *span(text), None, 0) for text in texts[number]]
         scores = []
         for part in uses.iter_slices(rng.choice([1, 7, 50])):
-            scores.extend(pieces.observe(part))
+            scores.extend(pieces.learn(part).scores)
             pieces = PolarityTracker("gnarly", resources, window=12, state=pieces.state())
-        assert scores == whole.observe(uses).tolist()
+        assert scores == whole.learn(uses).scores.tolist()
         assert pieces.close(number, sample, None) == whole.close(number, sample, None)
     np.testing.assert_equal(pieces.state(), whole.state())
 
@@ -162,7 +170,9 @@ def test_threads_and_long_frames_change_nothing(resources):
 
     def scores(size):
         tracker = PolarityTracker("gnarly", resources, window=12)
-        return np.concatenate([tracker.observe(part) for part in uses.iter_slices(size)]).tolist()
+        return np.concatenate(
+            [tracker.learn(part).scores for part in uses.iter_slices(size)]
+        ).tolist()
 
     with ThreadPoolExecutor(3) as pool:
         first, second, third = pool.map(scores, [2500, 999, 64])
@@ -170,17 +180,17 @@ def test_threads_and_long_frames_change_nothing(resources):
 
 
 def test_late_uses_and_empty_slices_have_no_polarity(tracker, resources):
-    assert tracker.observe(frame(["gnarly fun"]), late=True)[0] > 0
-    assert len(tracker.observe(frame([]))) == 0
+    assert tracker.learn(frame(["gnarly fun"]), late=True).scores[0] > 0
+    assert len(tracker.learn(frame([])).scores) == 0
     assert tracker.peek() is None
     closed = tracker.close(0, [], slice_mood([], resources))
     assert (closed.polarity, closed.drift, closed.findings) == (None, None, [])
 
 
 def test_a_slice_whose_sample_was_erased_still_has_its_polarity(tracker, resources):
-    scores = tracker.observe(frame(slices([1])[0]))
+    scores, originals = tracker.learn(frame(slices([1])[0]))
     closed = tracker.close(0, [], slice_mood([], resources))
-    assert closed.polarity.value == pytest.approx(scores.mean())
+    assert closed.polarity.value == pytest.approx(scores[originals].mean())
 
 
 @pytest.mark.parametrize("filling", ["awful ", "😡", "not bad!", "x"])
@@ -202,4 +212,5 @@ def test_only_clearly_opposite_senses_make_an_auto_antonym():
     good, bad, neutral = (sense_polarity([mean - 0.3, mean + 0.3] * 30) for mean in (0.5, -0.5, 0))
     assert is_auto_antonym([good, neutral, bad])
     assert not is_auto_antonym([good, neutral])
-    assert not is_auto_antonym([good, sense_polarity([-0.5, -0.6]), sense_polarity([])])
+    assert not is_auto_antonym([good, sense_polarity([-0.5, -0.6])])
+    assert sense_polarity([]) is sense_polarity([np.nan]) is None
