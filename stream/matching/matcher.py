@@ -1,5 +1,6 @@
 """Finds the uses of watched words in messages."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,11 +8,13 @@ import polars as pl
 
 from wordtide.models.arrays import Ints
 from wordtide.stream.matching.characters import CLOSE_RUN, OPEN_RUN
-from wordtide.stream.matching.patterns import UNBROKEN
+from wordtide.stream.matching.patterns import UNBROKEN, UNSPACED
 from wordtide.stream.matching.scan import build_index, scan
+from wordtide.stream.matching.segmenters import Segmenter, segmenter
 from wordtide.stream.matching.spellings import spellings
 from wordtide.stream.records import USES
 
+_UNSPACED_WORD = re.compile(f"[{UNSPACED}]{{2,}}")
 _MARK_RUNS = (
     pl.first()
     .str.replace_all(f"[{OPEN_RUN}{CLOSE_RUN}]", " ")
@@ -20,13 +23,14 @@ _MARK_RUNS = (
 
 
 class Matcher:
-    """Matches whole words in any case and inflection, outside links and @handles.
+    """Matches whole words in any case and inflection, outside links and others' @handles.
 
     An entry is a word, phrase, hashtag or emoji, or several of them between bars: `colour|color`.
     A leading `=` turns inflection off for that spelling.
     """
 
-    def __init__(self, entries: Sequence[str], language: str = "en") -> None:
+    def __init__(self, entries: Sequence[str], language: str | None = None) -> None:
+        self._segmenter = segmenter(language)
         self.entries = list(dict.fromkeys(entries))
         self.spellings = dict(zip(self.entries, spellings(self.entries, language), strict=True))
         self._words = pl.Series("word", self.entries, pl.String)
@@ -58,7 +62,7 @@ class Matcher:
         return None
 
     def _matches(self, texts: pl.Series) -> Ints:
-        """Scan everything once, then look closely where a match may be part of a link."""
+        """Scan everything once, then look closely where a match may be part of a link or word."""
         if self._index is None or texts.is_empty():
             return np.empty((0, 4), np.int64)
         matches = scan(texts, self._index)
@@ -66,8 +70,20 @@ class Matcher:
         doubtful[matches[matches[:, -1] == 0, 0]] = True
         if len(rows := np.flatnonzero(doubtful)):
             marked = texts.gather(rows).to_frame().select(_MARK_RUNS).to_series()
+            if split := self._segmenter:
+                marked = pl.Series([_mark_words(text, split) for text in marked])
             checked = scan(marked, self._index, marked=True)
             checked[:, 0] = rows[checked[:, 0]]
             matches = np.concatenate([matches.compress(~doubtful[matches[:, 0]], axis=0), checked])
             matches = matches.take(np.argsort(matches[:, 0], kind="stable"), axis=0)
         return matches[:, :-1]
+
+
+def _mark_words(text: str, split: Segmenter) -> str:
+    """Make a run of each word in an unspaced script, so that no match splits one."""
+    parts, done = [], 0
+    for start, end, _ in split(text):
+        if _UNSPACED_WORD.fullmatch(text, start, end):
+            parts += [text[done:start], OPEN_RUN, text[start:end], CLOSE_RUN]
+            done = end
+    return "".join([*parts, text[done:]])

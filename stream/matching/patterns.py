@@ -1,4 +1,4 @@
-"""What counts as a link, a handle or one word. All but UNBROKEN suit Python as well as Polars."""
+"""What counts as a link, a handle or one word. All but UNBROKEN suit `regex` as well as Polars."""
 
 # Scripts that put no space between words, and Korean, which joins particles to them.
 UNSPACED = (
@@ -17,6 +17,16 @@ LINK_OR_HANDLE = "|".join(
     ]
 )
 
+_FLAG = r"\p{Regional_Indicator}{2}"
+_PICTURE = r"\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}]?"
+EMOJI = rf"{_FLAG}|{_PICTURE}(?:\u200d{_PICTURE})*"
+
+_LETTERS = rf"[\p{{L}}\p{{Nd}}--{UNSPACED}][\p{{L}}\p{{Nd}}\p{{M}}\u200c--{UNSPACED}]*"
+# A word or hashtag, a Korean word with its particles, an emoji, or any other single character.
+TOKEN = (
+    rf"#?{_LETTERS}(?:['\u2019]{_LETTERS})?|[\uac00-\ud7af]+|{EMOJI}|[^\s\p{{C}}\p{{M}}]\p{{M}}*"
+)
+
 # Runs that count as one word, although they hold punctuation or several symbols.
 UNBROKEN = "|".join(
     [
@@ -25,7 +35,7 @@ UNBROKEN = "|".join(
         r"(?-u:\b)[ur]/[A-Za-z0-9_-]{3,}",  # Reddit's handles
         r"[A-Za-z]+[nN]['\u2019][tT]",  # "won't" does not hold "won"
         r"[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)+",
-        r"\p{Regional_Indicator}{2}",  # a flag
-        r"\p{Extended_Pictographic}(?:[\ufe0f\p{Emoji_Modifier}]?\u200d\p{Extended_Pictographic})+",
+        _FLAG,
+        rf"{_PICTURE}(?:\u200d{_PICTURE})+",
     ]
 )

@@ -10,20 +10,25 @@ import polars as pl
 from wordtide.stream.errors import SettingsError
 from wordtide.stream.matching.cache import cached_table
 from wordtide.stream.matching.characters import fold
-from wordtide.stream.matching.lemmas import ENGLISH_CORRECTIONS
+from wordtide.stream.matching.languages import (
+    ENGLISH,
+    ENGLISH_CORRECTIONS,
+    check_language,
+    dictionary_code,
+)
+from wordtide.stream.matching.segmenters import japanese_forms
 
-# Languages that have no dictionary, since their words do not inflect or are not spaced.
-_UNINFLECTED = ("ja", "ko", "th", "vi", "zh", "none")
 # Quotes that no shell took off: curly ones, or those inside other quotes.
 _QUOTED = re.compile('^["\'\\u2018\\u201c]([^"]{2,})["\'\\u2019\\u201d]$')
+_HANDLE = re.compile(r"[a-z0-9_]+")
 _WORD_GAP = re.compile(r"[\s-]+")
 
 
-def spellings(entries: Sequence[str], language: str) -> list[list[str]]:
-    """For each entry: its alternatives, their inflections, and a phrase's hashtag."""
+def spellings(entries: Sequence[str], language: str | None) -> list[list[str]]:
+    """For each entry: its alternatives, their inflections, its @handle and a phrase's hashtag."""
     groups = [_alternatives(entry) for entry in entries]
     words = {word for group in groups for text, _ in group for word in _WORD_GAP.split(text)}
-    forms = _inflections(words, language)
+    forms = _inflections(words, language or ENGLISH)
     return [
         sorted({s for text, exact in group for s in ([text] if exact else _variants(text, forms))})
         for group in groups
@@ -56,20 +61,25 @@ def _variants(text: str, forms: dict[str, set[str]]) -> list[str]:
         for place, word in enumerate(words)
         for form in forms[word]
     ]
-    tags = [f"#{gap.join(phrase)}" for phrase in phrases for gap in ("", "_")]
-    return [" ".join(phrase) for phrase in phrases] + (tags if len(words) > 1 else [])
+    tags = [f"#{gap.join(phrase)}" for phrase in phrases for gap in ("", "_") if len(words) > 1]
+    # People address a brand by its handle more often than they name it.
+    handles = [f"@{gap.join(words)}" for gap in ("", "_") if _HANDLE.fullmatch("".join(words))]
+    return [" ".join(phrase) for phrase in phrases] + tags + handles
 
 
 def _inflections(words: set[str], language: str) -> dict[str, set[str]]:
     """The forms whose lemma is the word. An inflected entry stays itself: "woke" is not "wake"."""
-    if language in _UNINFLECTED:
+    check_language(language)
+    if language == "ja":
+        return {word: japanese_forms(word) if word else {word} for word in words}
+    code = language if language == ENGLISH else dictionary_code(language)  # spares an import
+    if not code:
         return {word: {word} for word in words}
-    name = f"forms-{language}-{version('simplemma')}"
-    dictionary = cached_table(name, lambda: _dictionary(language))
+    dictionary = cached_table(f"forms-{code}-{version('simplemma')}", lambda: _dictionary(code))
     listed = dictionary.filter(pl.col("lemma").is_in(list(words)))
     by_lemma = dict(listed.group_by("lemma").agg("form").iter_rows())
     forms = {word: {word, *by_lemma.get(word, ())} for word in words}
-    if language == "en":
+    if language == ENGLISH:
         _add_regular_forms(forms, dictionary)
     return forms
 
@@ -77,20 +87,14 @@ def _inflections(words: set[str], language: str) -> dict[str, set[str]]:
 def _dictionary(language: str) -> pl.DataFrame:
     from simplemma.strategies import DefaultDictionaryFactory
 
-    try:
-        lemmas = DefaultDictionaryFactory().get_dictionary(language)
-    except ValueError:
-        raise SettingsError(
-            f"there is no lemmatiser for the language {language!r}: give --language a code such "
-            "as en, de or fr, or none to match words only as they are written"
-        ) from None
+    lemmas = DefaultDictionaryFactory().get_dictionary(language)
     form, lemma = pl.col("form"), pl.col("lemma")
     # The dictionary lists abbreviations as forms, which would make every "Dr" a use of "drive".
     abbreviation = form.str.contains(r"^\p{Lu}{2}") & ~lemma.str.contains(r"^\p{Lu}{2}")
     table = pl.DataFrame({"form": list(lemmas), "lemma": list(lemmas.values())})
     corrected = form.replace_strict(ENGLISH_CORRECTIONS, default=lemma)
     table = table.filter(~abbreviation).select(pl.all().str.to_lowercase())
-    return table.with_columns(lemma=corrected) if language == "en" else table
+    return table.with_columns(lemma=corrected) if language == ENGLISH else table
 
 
 def _add_regular_forms(forms: dict[str, set[str]], dictionary: pl.DataFrame) -> None:

@@ -34,12 +34,27 @@ def test_other_languages_use_their_own_function_words():
 
 
 @pytest.mark.parametrize(
+    ("language", "marked", "lemmas"),
+    [
+        ("ja", "雨だ。犬が公園の[草]を食べていた。", "犬 公園 食べる"),
+        ("zh", "我们的医生在[医院]买了手机", "医生 买 手机"),
+        ("de", "Die Häuser an der [Bank] wurden verkauft", "haus verkaufen"),
+        ("fr", "l\u2019eau et la [banque] d'images", "eau image"),
+    ],
+)
+def test_each_language_gives_whole_words_in_their_dictionary_form(language, marked, lemmas):
+    left, right = context_lemmas(*span(marked), language)
+    assert left[::-1] + right == lemmas.split()
+
+
+@pytest.mark.parametrize(
     ("marked", "words", "expected"),
     [
         ("One. Two [sick] three. Four.", 9, "Two [sick] three."),
         ("a b c d [sick] e f g h", 2, "c d [sick] e f"),
         ("a b c (multi-[head]'s) d e", 1, "c (multi-[head]'s) d"),
         ("Stop! [Sick]. Go.", 3, "[Sick]."),
+        ("一二三四五六七[草]一二三四五六七", 1, "四五六七[草]一二三四"),
         ("a [sick] b", 0, "[sick]"),
     ],
 )

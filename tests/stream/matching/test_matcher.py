@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wordtide.stream.errors import SettingsError
+from wordtide.stream.matching import segmenters
 from wordtide.stream.matching.matcher import Matcher
 from wordtide.stream.records import MESSAGES, USES
 
@@ -36,8 +37,10 @@ def matched(entry, text, language="en"):
         ("sick", "feeling _sick_ today", "sick"),
         ("sick", "I am sick.I stay home", "sick"),
         ("sick", "sick/tired", "sick"),
-        ("sick", "@sick http://a.example/sick then sicker", "sicker"),
+        ("sick", "@sicko http://a.example/sick then sicker", "sicker"),
         ("#metoo", "metoo or #MeToo", "#MeToo"),
+        ("jetblue", "@JetBlue, where is my bag", "@JetBlue"),
+        ("virgin america", "thanks .@VirginAmerica!", "@VirginAmerica"),
         ("@acme", "ask @Acme.", "@Acme"),
         ("tea party", "two Tea\n parties", "Tea\n parties"),
         ("tea party", "#TeaParty rally", "#TeaParty"),
@@ -76,9 +79,9 @@ def test_a_use_is_found_at_its_offsets(entry, text, use):
     ("entry", "text"),
     [
         ("sick", "homesick sickle sick2 sické #sickday sick_note"),
-        ("sick", "@sick @so.sick a@sick.org u/sick"),
+        ("sick", "@sick_day @sick.example @so.sick a@sick.org u/sick"),
         ("sick", "https://a.example/so-sick www.sick.example news.example/sick-day sick.com"),
-        ("sick", "@sick, see sick.example/a. Or a.example/sick!"),
+        ("sick", "@sicko, see sick.example/a. Or a.example/sick!"),
         ("won", "I won't"),
         ("drive", "Dr Jones"),
         ("new", "the news"),
@@ -89,7 +92,8 @@ def test_a_use_is_found_at_its_offsets(entry, text, use):
         ("AI", "this is what we are"),
         ("#metoo", "metoo # metoo #metoo2"),
         ("tea party", "tea. Party"),
-        ("=lead", "leads"),
+        ("=lead", "leads @lead"),
+        ("jetblue", "@JetBlueCheeps @jetblues help@jetblue.com"),
         ("👩", "👩‍💻"),
         ("🇪🇫", "🇩🇪🇫🇷"),
         ("sick", ""),
@@ -104,6 +108,38 @@ def test_another_language_brings_its_own_inflections():
     assert matched("casa", "las casas", "es") == "casas"
     assert matched("énergie", "l'énergie", "fr") == "énergie"
     assert matched("bank", "banks", "none") is None
+
+
+@pytest.mark.parametrize(
+    ("language", "entry", "text", "start"),
+    [
+        ("zh", "阳", "太阳和阳光", None),
+        ("zh", "阳", "太阳很好但我阳了", 6),
+        ("zh", "萝卜", "胡萝卜", None),
+        ("zh", "黑神话", "😀 https://a.example/x 黑神话发售", 22),
+        ("zh", "AI", "生成AI的时代", 2),
+        ("ja", "京都", "東京都に住む", None),
+        ("ja", "草", "草原を見て、 草が生えた", 7),
+        ("ja", "やばい", "昨日はやばかった", 3),
+        ("ja", "走る", "犬が\n走った", 3),
+        ("ja", "食べる", "食べ物を食べます", 4),
+        ("th", "งาน", "ใช้พลังงานมาก", None),
+        ("th", "พลังงาน", "😀ใช้พลังงานมาก", 4),
+        ("de", "Haus", "Die Haustür der Häuser", 16),
+        ("ru", "мышь", "вижу мышей", 5),
+        ("hr", "kuća", "u kući", 2),
+        ("bn", "জল", "জলদি জল", 5),
+    ],
+)
+def test_a_word_is_found_only_where_its_language_has_one(language, entry, text, start):
+    span = Matcher([entry], language).locate(entry, text)
+    assert (span and span[0]) == start
+
+
+def test_a_missing_dictionary_is_named_with_its_extra(monkeypatch):
+    monkeypatch.setattr(segmenters, "find_spec", lambda name: None)
+    with pytest.raises(SettingsError, match=r"wordtide\[ja\]"):
+        segmenters.segmenter.__wrapped__("ja")
 
 
 @pytest.mark.parametrize(("entry", "language"), [("a||b", "en"), ("-", "en"), ("a", "klingon")])
