@@ -9,14 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from wordtide.stream.errors import InputError
-from wordtide.stream.outputs.folder import FILES
+from wordtide.stream.records import RESULT_FILES, STATE_FILE
 from wordtide.stream.sources.ahead import read_ahead
 from wordtide.stream.sources.fields.choice import FieldChoice
 from wordtide.stream.sources.formats.batches import FormatError
 from wordtide.stream.sources.formats.detection import open_batches
 from wordtide.stream.sources.formats.tables import Table, table_batches
 from wordtide.stream.sources.reading import NoTextFieldError, Reading
-from wordtide.stream.store.location import FILE_NAME
 
 STDIN = Path("-")
 _SUFFIXES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".gz", ".bz2", ".xz", ".zst"}
@@ -101,7 +100,7 @@ def _files(path: Path, on_choice: Callable[[str], None]) -> list[Path]:
 def _may_be_input(file: Path, folder: Path) -> bool:
     """Not hidden files, an earlier replay's results, or the titles that a Slack export lists."""
     hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-    is_result = file.name in (*FILES, FILE_NAME) and file.with_name(FILE_NAME).exists()
+    is_result = file.name in (*RESULT_FILES, STATE_FILE) and file.with_name(STATE_FILE).exists()
     is_list = file.name in _SLACK_LISTS and file.with_name("channels.json").exists()
     return file.is_file() and not (hidden or is_result or is_list)
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from wordtide.stream.sources import decoder
 from wordtide.stream.sources.conventions import check_numbers, with_date_order
-from wordtide.stream.sources.fields.choice import TIME_PARTS, FieldChoice, field_paths
+from wordtide.stream.sources.fields.choice import KEPT, TIME_PARTS, FieldChoice, field_paths
 from wordtide.stream.sources.fields.columns import Record
 from wordtide.stream.sources.fields.roles import BAD_TIME, NO_TEXT, assign_roles, read_values
 from wordtide.stream.sources.formats.batches import Batch, FormatError
@@ -88,15 +88,17 @@ class Reading:
         frame = assign_roles(batch.columns, self._choice)
         self._fields = self._fields or batch.fields
         self._filled |= {column.name for column in frame if column.null_count() < len(frame)}
+        positions = pl.int_range(self._position, self._position + len(frame))
         if frame["id"].has_nulls():
-            positions = pl.int_range(self._position, self._position + len(frame)).cast(pl.String)
-            frame = frame.with_columns(pl.col("id").fill_null(positions))
+            frame = frame.with_columns(pl.col("id").fill_null(positions.cast(pl.String)))
+        if self._choice.position:
+            frame = frame.with_columns(position=positions)
         return frame.with_columns(place=pl.Series(batch.places, dtype=pl.Int64))
 
     def _check_header(self, batch: Batch) -> None:
         roles = self._choice.among(batch.columns.columns)
         roles["text"] += roles["title"]
-        for role in ("text", "time", *self._choice.named):
+        for role in ("text", *["time"] * (not self._choice.timeless), *self._choice.named):
             if len(roles[role]) < len(self._choice.named.get(role, [role])):
                 raise self._missing(role, batch.fields, None)
 
@@ -124,6 +126,8 @@ class Reading:
 
     def _read(self, frame: pl.DataFrame, choice: FieldChoice) -> pl.DataFrame:
         messages = read_values(frame, choice)
+        if choice.position:
+            messages = messages.with_columns(frame["position"])
         if choice.rating and (row := messages["label"].is_nan().index_of(True)) is not None:
             scale = choice.rating_scale or "as in 1..5"
             problem = (
@@ -142,7 +146,8 @@ class Reading:
         found = ", ".join(repr(name[:60]) for name in fields[:_MOST_FIELDS_LISTED]) or "none"
         named = "+".join(self._choice.named.get(role, ()))
         missing = f"field {named!r}" if named else f"{role} field"
-        problem = f"there is no {missing}; choose one with --{role}-field. Fields found: {found}"
+        option = "keep" if role.startswith(KEPT) else role
+        problem = f"there is no {missing}; choose one with --{option}-field. Fields found: {found}"
         return (NoTextFieldError if role == "text" else FormatError)(problem, place)
 
     def _say(self, source: str, choice: str) -> None:
@@ -155,6 +160,7 @@ def _description(choice: FieldChoice, columns: Sequence[str]) -> str:
     roles = choice.among(columns)
     parts = {part: roles.pop(part) for part in TIME_PARTS}
     names = {role: " or ".join(map(repr, some)) for role, some in roles.items() if some}
+    names = {role: name for role, name in names.items() if not role.startswith(KEPT)}
     if "time" in names and parts["year"] and parts["month"]:
         finer = [name for some in parts.values() for name in some if name not in roles["time"]]
         names["time"] += f" with {' and '.join(map(repr, finer))}"

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from wordtide.stream.errors import SettingsError
 
 TIME_UNITS = ("year", "s", "ms", "us", "ns", "excel")
+KEPT = "kept."
 
 # In order of preference. Case, spaces, hyphens and underscores do not matter.
 _WELL_KNOWN = {
@@ -24,6 +25,7 @@ _WELL_KNOWN = {
     "author": """author_id author.id author.did author data.author_id did payload.did account.acct
         account.id user.id_str user.id user_id user username screen_name by""",
     "rating": "",
+    "group": "",
 }
 # Fields that complete a time which is spread over several.
 TIME_PARTS = ("date", "year", "month", "day", "hour", "minute")
@@ -52,6 +54,10 @@ class FieldChoice:
     rating_scale: str | None = None  # the worst and the best rating, as in "1..5"
     encoding: str | None = None
     skip_bad: bool = False
+    group: str | None = None
+    keep: tuple[str, ...] = ()  # fields to carry along, each as one of `kept_columns`
+    position: bool = False  # whether to add each record's index in the input as a column
+    timeless: bool = False  # whether to look for no time, and give every message the time 0
 
     def __post_init__(self) -> None:
         if self.time_unit not in (None, *TIME_UNITS):
@@ -71,9 +77,21 @@ class FieldChoice:
         return ends if ends[0] != ends[1] else None
 
     @cached_property
+    def kept_columns(self) -> list[str]:
+        return [KEPT + path for path in dict.fromkeys(self.keep)]
+
+    @cached_property
+    def carried(self) -> list[str]:
+        """The columns that pass from a record to its message as they are."""
+        return ["group"] * bool(self.group) + self.kept_columns
+
+    @cached_property
     def named(self) -> dict[str, list[str]]:
         """The fields that the user named, by role."""
         given = {"time": self.time, "id": self.id, "author": self.author, "rating": self.rating}
+        given |= {"group": self.group} | {c: c.removeprefix(KEPT) for c in self.kept_columns}
+        if self.timeless:
+            del given["time"]
         named = {role: [path] for role, path in given.items() if path}
         return named | ({"text": self.text.split("+"), "title": []} if self.text else {})
 
@@ -83,6 +101,8 @@ class FieldChoice:
         paths = {role: names.split() for role, names in _WELL_KNOWN.items()} | self.named
         year_alone = plain_name(self.time or "") == "year"
         paths |= {part: [] if year_alone and part != "year" else [part] for part in TIME_PARTS}
+        if self.timeless:
+            paths |= {role: [] for role in ("time", *TIME_PARTS)}
         return {role: [plain_name(path) for path in some] for role, some in paths.items()}
 
     @cached_property
@@ -105,6 +125,9 @@ class FieldChoice:
             role: [column for name in names for column in by_name.get(name, ())]
             for role, names in self.candidates.items()
         }
+
+    def has_time(self, columns: Iterable[str]) -> bool:
+        return self.timeless or bool(self.among(columns)["time"])
 
     def has_text(self, columns: Iterable[str]) -> bool:
         roles = self.among(columns)

@@ -29,7 +29,8 @@ def assign_roles(columns: pl.DataFrame, choice: FieldChoice) -> pl.DataFrame:
 @lru_cache(maxsize=64)
 def _roles(columns: tuple[str, ...], choice: FieldChoice) -> dict[str, pl.Expr]:
     roles = choice.among(columns)
-    time, author = _time(roles, choice), _first(roles["author"])
+    time = _NOTHING.fill_null("0") if choice.timeless else _time(roles, choice)
+    author = _first(roles["author"])
     return {
         "id": _label(_first(roles["id"])),
         "time": time,
@@ -37,12 +38,14 @@ def _roles(columns: tuple[str, ...], choice: FieldChoice) -> dict[str, pl.Expr]:
         "author": _label(pl.when(author != _DELETED).then(author)) if roles["author"] else author,
         "rating": _first(roles["rating"]),
         "year": time.eq_missing(_first(roles["year"])) if roles["year"] else pl.lit(False),
+        **{name: _label(_first(roles[name])) for name in choice.carried},
     }
 
 
 def read_values(assigned: pl.DataFrame, choice: FieldChoice) -> pl.DataFrame:
-    """MESSAGES, with `label` if ratings are wanted. What is missing or unreadable is null."""
-    times = read_times(assigned["time"], choice.day_first, choice.time_unit)
+    """MESSAGES, any `label` and the carried columns. What is missing or unreadable is null."""
+    unit = "s" if choice.timeless else choice.time_unit
+    times = read_times(assigned["time"], choice.day_first, unit)
     if not choice.time_unit and assigned["year"].any():
         years = read_times(assigned["time"], choice.day_first, "year")
         times = years.zip_with(assigned["year"], times)
@@ -54,7 +57,7 @@ def read_values(assigned: pl.DataFrame, choice: FieldChoice) -> pl.DataFrame:
     }
     if choice.rating:
         columns["label"] = read_ratings(assigned["rating"], choice.scale)
-    return pl.DataFrame(columns)
+    return pl.DataFrame(columns | {name: assigned[name] for name in choice.carried})
 
 
 def _first(names: Sequence[str]) -> pl.Expr:

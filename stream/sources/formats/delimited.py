@@ -110,7 +110,7 @@ def _find_header(lines: list[str], choice: FieldChoice) -> tuple[int, str, Row]:
 
     def merit(option: tuple[int, str, Row]) -> tuple[int, int]:
         names = option[2]
-        known = choice.has_text(names) + bool(choice.among(names)["time"])
+        known = choice.has_text(names) + choice.has_time(names)
         return known, 0 if known == 2 else min(sum(map(bool, names)), 2)
 
     if not options:

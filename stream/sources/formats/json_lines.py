@@ -81,5 +81,5 @@ def _complete(columns: pl.DataFrame, choice: FieldChoice) -> bool:
     roles = choice.among(columns.columns)
     return all(
         names and columns.select(pl.any_horizontal(pl.col(names).is_not_null()).all()).item()
-        for names in (roles["text"] + roles["title"], roles["time"])
+        for names in [roles["text"] + roles["title"], *[roles["time"]] * (not choice.timeless)]
     )

@@ -258,3 +258,18 @@ def test_tables_of_every_kind_give_the_same_messages():
 def test_a_table_of_bare_strings_is_refused():
     with pytest.raises(InputError, match="row 1: expected a dict"):
         list(read_table(["text"], FieldChoice()))
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "array.json", "a.parquet"])
+def test_a_group_kept_fields_and_positions_are_carried_even_with_no_time(tmp_path, name):
+    records = [
+        {"text": "a" if n else None, "brand": "xy"[n % 2], "to": {"url": n}} for n in range(40)
+    ]
+    (tmp_path / name).write_bytes(FORMATS[name](records))
+    choice = FieldChoice(group="Brand", keep=("to.url",), position=True, timeless=True)
+    messages = pl.concat(read_files([tmp_path / name], choice))
+    assert messages["time", "group", "kept.to.url", "position"].rows() == [
+        (0, "xy"[n % 2], str(n), n) for n in range(1, 40)
+    ]
+    with pytest.raises(InputError, match="no field 'link'; choose one with --keep-field"):
+        list(read_files([tmp_path / name], FieldChoice(keep=("link",), timeless=True)))
