@@ -65,7 +65,7 @@ def _replay(
     from wordtide.stream.replay.run import run_replay
 
     with _progress("Tracking", unit=" uses") as on_progress:
-        run_replay(batches, skipped, settings, out, on_progress)
+        run_replay(batches, skipped, settings, out, on_progress, click.echo)
     from wordtide.stream.replay.summary import summary
     from wordtide.stream.store.store import Store
     from wordtide.stream.store.views import Views

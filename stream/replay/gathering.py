@@ -1,19 +1,23 @@
 """A replay's first pass: match while reading, and keep only uses and background candidates."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
+from wordtide.models.arrays import Ints
 from wordtide.stream.errors import InputError
 from wordtide.stream.matching.matcher import Matcher
 from wordtide.stream.records import MESSAGES
-from wordtide.stream.replay.ordering import TimeOrder
+from wordtide.stream.replay.ordering import SOME_TIMES, TimeOrder
+from wordtide.stream.replay.strays import DayCounts
 from wordtide.stream.settings import Settings
-from wordtide.stream.slices import SliceWidth
+from wordtide.stream.slices import SliceWidth, iso
 from wordtide.stream.store.facts import Counts
 from wordtide.stream.tracking.sampling import BackgroundPicker, clipped
+
+STRAY_DATE = "stray_date"
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +25,8 @@ class Gathered:
     order: TimeOrder
     width: SliceWidth
     counts: Counts
+    span: tuple[int, int]  # the first and last time that is not set aside as a stray
+    notes: list[str]
 
 
 def gather(
@@ -29,31 +35,58 @@ def gather(
     matcher: Matcher,
     settings: Settings,
     scratch: Path,
+    on_messages: Callable[[pl.DataFrame], None] = lambda messages: None,
 ) -> Gathered:
-    """With no slice width yet, messages are put aside until the uses have shown which suits."""
-    order, counts, aside = TimeOrder(scratch), Counts(), list[Path]()
+    """With no slice width yet, messages are put aside until the uses have shown which suits.
+
+    `on_messages` sees every batch, stray dates included, since those show only at the end.
+    """
+    order, aside, days, days_used = TimeOrder(scratch), list[Path](), DayCounts(), DayCounts()
     picker = _picker(settings.width, settings) if settings.slice else None
     for messages in batches:
+        on_messages(messages)
         uses = matcher.find(messages)
-        used = uses["row"].n_unique()
-        counts += Counts(used, len(messages) - used)
+        days.add(messages["time"].to_numpy())
+        days_used.add(uses["time"].filter(uses["row"].is_first_distinct()).to_numpy())
         order.add(clipped(uses))
         if picker:
             order.add(clipped(picker.pick(messages)))
         else:
             aside.append(scratch / f"messages-{len(aside)}.parquet")
             messages[MESSAGES.names()].write_parquet(aside[-1], compression="lz4")
-    if not counts.read:
+    if not days.total:
         raise InputError("there are no messages to read")
-    counts += Counts(skipped=dict(skipped))
-    if picker:
-        return Gathered(order, settings.width, counts)
-    width = SliceWidth.choose(order.some_times(), len(settings.watch))
+    order.span = span = days.usual_span(settings.width.length * settings.window if picker else 0)
+    width = settings.width if picker else _width(order, aside, days.total, len(settings.watch))
     picker = _picker(width, settings)
     for path in aside:
         order.add(clipped(picker.pick(pl.read_parquet(path, glob=False))))
         path.unlink()
-    return Gathered(order, width, counts)
+    kept, used = days.within(span), days_used.within(span)
+    counts = Counts(used, kept - used, dict(skipped))
+    if not (strays := days.total - kept):
+        return Gathered(order, width, counts, span, [])
+    counts += Counts(skipped={STRAY_DATE: strays})
+    return Gathered(order, width, counts, span, [_strays_note(strays, days, span)])
+
+
+def _width(order: TimeOrder, aside: list[Path], messages: int, words: int) -> SliceWidth:
+    """By the uses' times, or with no use by all the messages', in few slices."""
+    if len(times := order.some_times()):
+        return SliceWidth.choose(times, words)
+    column = pl.scan_parquet(aside, glob=False).select("time")
+    usual = column.filter(pl.col("time").is_between(*order.span))
+    some: Ints = usual.gather_every(messages // SOME_TIMES + 1).collect()["time"].to_numpy()
+    return SliceWidth.choose(some, len(some))
+
+
+def _strays_note(strays: int, days: DayCounts, span: tuple[int, int]) -> str:
+    first, last, *dates = (iso(time)[:10] for time in (*span, *days.outside(span)))
+    listed = ", ".join(dates[:3]) + " and others" * (len(dates) > 3)
+    return (
+        f"Set aside {strays:,} message{'s' * (strays > 1)} with a stray date ({listed}); "
+        f"the rest run from {first} to {last}."
+    )
 
 
 def _picker(width: SliceWidth, settings: Settings) -> BackgroundPicker:

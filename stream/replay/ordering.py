@@ -38,22 +38,25 @@ class Run:
 
 
 class TimeOrder:
-    """Rows with equal times come out in the order in which they were added."""
+    """Rows with equal times come out in the order in which they were added.
+
+    Only those whose time is within `span` are counted and come out.
+    """
 
     def __init__(self, folder: Path, memory: int = MEMORY_BYTES) -> None:
+        self.span = (-(2**63), 2**63 - 1)
         self._folder, self._memory = folder, memory
         self._held: list[pl.DataFrame] = []
         self._held_bytes = 0.0
         self._runs: list[Run] = []
 
     def __len__(self) -> int:
-        return sum(map(len, self._held)) + sum(len(run.times) for run in self._runs)
+        return sum(map(len, self._times()))
 
     def some_times(self) -> Ints:
         """All the times, or an even part of them if there are very many."""
         step = len(self) // SOME_TIMES + 1
-        parts = [run.times for run in self._runs] + [rows["time"].to_numpy() for rows in self._held]
-        return np.concatenate([np.empty(0, np.int64), *(times[::step] for times in parts)])
+        return np.concatenate([np.empty(0, np.int64), *(times[::step] for times in self._times())])
 
     def add(self, rows: pl.DataFrame) -> None:
         if rows.is_empty():
@@ -66,9 +69,19 @@ class TimeOrder:
     def chunks(self) -> Iterator[pl.DataFrame]:
         if self._runs:
             self._spill()
-            yield from filter(len, self._merged())
-        elif self._held:
-            yield from self._sorted().iter_slices(CHUNK_ROWS)
+        elif not self._held:
+            return
+        chunks = self._merged() if self._runs else self._sorted().iter_slices(CHUNK_ROWS)
+        within = pl.col("time").is_between(*self.span)
+        yield from filter(len, (chunk.filter(within) for chunk in chunks))
+
+    def _times(self) -> Iterator[Ints]:
+        first, last = self.span
+        for run in self._runs:
+            yield run.times[run.times.searchsorted(first) : run.times.searchsorted(last, "right")]
+        for rows in self._held:
+            times = rows["time"].to_numpy()
+            yield times[(times >= first) & (times <= last)]
 
     def _sorted(self) -> pl.DataFrame:
         held, self._held, self._held_bytes = self._held, [], 0

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from wordtide.stream.matching.matcher import Matcher
 from wordtide.stream.replay.folder import staging
 from wordtide.stream.replay.gathering import gather
+from wordtide.stream.replay.language import with_language
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings
 from wordtide.stream.tracking.guidance import Guidance
@@ -22,18 +23,23 @@ def run_replay(
     settings: Settings,
     out: Path,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    say: Callable[[str], None] = lambda sentence: None,
 ) -> None:
     """Leave the state and the output files in `out`.
 
-    `skipped` is read once the batches have ended. `on_progress` follows the tracking.
+    `skipped` is read once the batches have ended. `on_progress` follows the tracking, and
+    `say` is told what was decided for the user.
     """
     settings.require_words()
+    settings, batches = with_language(settings, batches, say)
     lexicon = Guidance(settings).lexicon  # a mistake in its files must not wait for a long read
     # Before the thread starts: this imports much of numba and SciPy, which two threads must not.
     matcher = Matcher(settings.watch, settings.language)
     with threadpool_limits(1, "blas"), staging(out) as scratch, ThreadPoolExecutor(1) as meanwhile:
         loading = meanwhile.submit(_load, settings, lexicon)
         gathered = gather(batches, skipped, matcher, settings, scratch)
+        for note in gathered.notes:
+            say(note)
         resources = loading.result()
         from wordtide.stream.replay.playing import play
 
