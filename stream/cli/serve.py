@@ -11,9 +11,9 @@ from wordtide.stream.daemon.settings import RunSettings
 
 @command()
 @state_option
-@setting_options(RunSettings, only=("listen", "public_url"))
-def serve(state: str, listen: str, public_url: str | None) -> None:
-    """Serve the pages from stored state, read-only. A daemon may be running."""
+@setting_options(RunSettings, only=("listen", "public_url", "token"))
+def serve(state: str, listen: str, public_url: str | None, token: str | None) -> None:
+    """Serve the pages from stored state. A daemon may be running."""
     from wordtide.stream.store.store import Store
     from wordtide.stream.store.views import Views
     from wordtide.stream.web.server import serve_state
@@ -22,7 +22,8 @@ def serve(state: str, listen: str, public_url: str | None) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
     with Store(state) as store:
-        server = serve_state(listen, Views(store), public_url)
+        server = serve_state(listen, Views(store), public_url, token)
         click.echo(f"Serving http://{listen.rpartition(':')[0]}:{server.port}/ until Ctrl-C.")
+        click.echo(f"To judge alerts and edit senses too, open {server.editing_link}")
         stopping.wait()
         server.stop()

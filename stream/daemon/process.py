@@ -86,10 +86,13 @@ class Process:
 
     def _serve(self, views: Views | None, stack: ExitStack) -> None:
         settings, registry = self._settings, build_registry(views, self._status.metrics)
-        server = serve(settings.listen, views, registry, self._status, settings.public_url)
+        server = serve(
+            settings.listen, views, registry, self._status, settings.public_url, settings.token
+        )
         stack.callback(server.stop)
         host = settings.listen.rpartition(":")[0]
-        log.info("started", role=settings.role, url=f"http://{host}:{server.port}/")
+        url = f"http://{host}:{server.port}/"
+        log.info("started", role=settings.role, url=url, edit_url=server.editing_link)
 
     def _deliver(self, store: Store, stack: ExitStack) -> None:
         outbox, public_url = Outbox(store.database), self._settings.public_url

@@ -2,7 +2,7 @@
 
 import re
 from calendar import month_abbr
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from urllib.parse import urlencode
 
@@ -49,11 +49,19 @@ class Calendar:
         return f"{start.day} {start:%b}{year}{start.strftime(_CLOCKS.get(self._unit, ''))}"
 
     def stamp(self, time: int) -> str:
-        """A use's time in the ISO form that a date field takes, so that the two compare."""
-        moment = iso(time)
-        if self._unit == "y" and moment.endswith("-01-01T00:00:00Z"):
-            return moment[:4]  # the input gave only the year
-        return moment[:16].replace("T", " ") if self.hourly else moment[:10]
+        if self._unit == "y" and iso(time).endswith("-01-01T00:00:00Z"):
+            return iso(time)[:4]  # the input gave only the year
+        return self.field(time).replace("T", " ")
+
+    def field(self, time: int) -> str:
+        """In the form that a page's date field takes, so that the two compare."""
+        return iso(time)[: 16 if self.hourly else 10]
+
+    def when(self, number: int) -> str:
+        """The slice as part of a sentence."""
+        usual = {"10y": "in the", "1d": "on", "1w": "in the week of"}.get(str(self._width))
+        leading = usual or ("in" if self._unit in ("y", "mo") else "in the slice from")
+        return f"{leading} {self.slice(number)}"
 
     def span(self, first: int, last: int) -> str:
         return self.slice(first) if first == last else f"{self.slice(first)} to {self.slice(last)}"
@@ -77,12 +85,7 @@ def headline(event: Event) -> str:
 
 
 def used_like(substitutes: Sequence[str], most: int = 4) -> str:
-    return f"used like {', '.join(substitutes[:most])}" if substitutes else ""
-
-
-def colour(sense: int | None) -> str:
-    """Style classes that depend on the id alone, so that a sense keeps its colour everywhere."""
-    return f"hue{(sense - 1) % 8} round{(sense - 1) // 8 % 3}" if sense else "plain"
+    return f"used like “{', '.join(substitutes[:most])}”" if substitutes else ""
 
 
 def title(sense: Sense) -> str:
@@ -91,6 +94,17 @@ def title(sense: Sense) -> str:
 
 def gist(sense: Sense) -> str:
     return sense.name or ", ".join(sense.keywords[:4])
+
+
+def numbered(sense: Sense) -> str:
+    return f"{sense.id}: {gist(sense)}"
+
+
+def brief(number: int) -> str:
+    """Short enough for an axis."""
+    if number < 10_000:
+        return count(number)
+    return f"{number / 1e3:.0f}k" if number < 999_500 else f"{number / 1e6:.1f}M"
 
 
 def count(number: int) -> str:
@@ -129,8 +143,20 @@ def synopsis(event: Event) -> str:
     return "; ".join(filter(None, [used_like(event.substitutes), ", ".join(event.keywords[:6])]))
 
 
+def moment(time: int) -> str:
+    """A time on the wall clock."""
+    return f"{iso(time)[:19].replace('T', ' ')} UTC"
+
+
+def judged(verdicts: Mapping[str | None, int]) -> str:
+    right, total = verdicts.get("right", 0), verdicts.get("right", 0) + verdicts.get("wrong", 0)
+    return f"{right:,} of {total:,} judged were right ({percent(right / total)})" if total else ""
+
+
 def excerpt(use: Example, reach: int = 110) -> tuple[str, str, str]:
     """The text before the watched word, the word, and the text after it, cut between words."""
+    if not use.end:  # a message of the whole stream, shown from its start
+        reach *= 2
     before = use.text[max(use.start - reach, 0) : use.start]
     after = use.text[use.end : use.end + reach]
     if use.start > reach:

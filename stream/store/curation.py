@@ -52,7 +52,8 @@ def seed_sense(
     this = (schema.seeds.c.word == word) & (schema.seeds.c.name == name)
     with database.writing(alone=True) as connection:
         if examples:
-            upsert(connection, schema.seeds, [{"word": word, "name": name, "examples": examples}])
+            row = {"word": word, "name": name, "examples": examples, "sense": None}
+            upsert(connection, schema.seeds, [row])
         elif not connection.execute(schema.seeds.delete().where(this)).rowcount:
             raise SettingsError(f"{word!r} has no seed called {name!r}")
 

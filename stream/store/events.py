@@ -106,9 +106,10 @@ def read_examples(
     return {(row.slice, row.place): _example(row) for row in connection.execute(query)}
 
 
-def read_events(connection: Connection, query: Select[Any]) -> list[Event]:
+def read_events(connection: Connection, query: Select[Any], with_text: bool = True) -> list[Event]:
     rows = connection.execute(query).all()
-    return list(map(_EventReader(connection, rows).event, rows)) if rows else []
+    reader = _EventReader(connection, rows)
+    return [reader.event(row, with_text) for row in rows]
 
 
 class _EventReader:
@@ -123,12 +124,12 @@ class _EventReader:
         senses = connection.execute(select(schema.senses).where(schema.senses.c.word.in_(words)))
         self._senses = {(sense.word, sense.sense): sense for sense in senses}
 
-    def event(self, row: Row[Any]) -> Event:
+    def event(self, row: Row[Any], with_text: bool) -> Event:
         sense, shown = self._senses.get((row.word, row.sense)), row.evidence
         refs = filter(None, [*shown.examples, *shown.old_examples, shown.first_use])
-        uses = read_examples(self._connection, row.word, refs)
+        uses = read_examples(self._connection, row.word, refs) if with_text else {}
         old_examples = [uses[ref] for ref in shown.old_examples if ref in uses]
-        is_compared = shown.old_examples or row.type == "new_sense"
+        is_compared = with_text and (shown.old_examples or row.type == "new_sense")
         return Event(
             **{name: getattr(row, name) for name in _FROM_ROW},
             **{name: getattr(shown, name) for name in _FROM_EVIDENCE},

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, select, true, tuple_
 
 from wordtide.stream.store import schema
 from wordtide.stream.store.curation import IN_A_MERGE
+from wordtide.stream.store.events import Event, read_events
 from wordtide.stream.store.facts import Share
 from wordtide.stream.store.merging import merged_shares, merges_of
 from wordtide.stream.store.muting import Muting
@@ -58,7 +60,7 @@ class Overview:
         sums = self._of(SLICES, slices).with_only_columns(SLICES.c.word, uses, change)
         totals = {w: (int(n), c) for w, n, c in self._rows(sums.group_by(SLICES.c.word))}
         known = slices & SLICES.c.polarity.is_not(None)
-        latest = {row.word: row for row in self._newest(SLICES, known, "word")}
+        latest = {row.word: row for row in self._rows(self._newest(SLICES, known, "word"))}
 
         def narrowed(summary: WordSummary) -> WordSummary:
             uses, change = totals.get(summary.word, (0, None))
@@ -83,10 +85,9 @@ class Overview:
     def shares(self, slices: ColumnElement[bool], most: int) -> dict[str, dict[int, list[Share]]]:
         """By word and slice number, for up to `most` of these slices at even steps."""
         fits, number = self._of(FITS, slices), FITS.c.slice
-        ((first, last),) = self._rows(fits.with_only_columns(func.min(number), func.max(number)))
-        if last is None:
-            return {}
-        chosen = fits.where((last - number) % ((last - first) // most + 1) == 0)
+        numbers = sorted(self._connection.scalars(fits.with_only_columns(number).distinct()))
+        steps = np.linspace(0, len(numbers) - 1, min(most, len(numbers))).round().astype(int)
+        chosen = fits.where(number.in_([numbers[step] for step in steps]))
         rows = self._rows(chosen.with_only_columns(*FITS.c["word", "slice", "shares"]))
         merged = _by_word(self._rows(self._of(SENSES, MERGED)))
         return {
@@ -101,16 +102,22 @@ class Overview:
         """By word and type, when the latest event was detected, unless it is muted."""
         muting = Muting(self._connection)
         detected: defaultdict[str, dict[str, int]] = defaultdict(dict)
-        for event in self._newest(EVENTS, true(), "word", "type"):
+        for event in self._rows(self._newest(EVENTS, true(), "word", "type")):
             if not muting.covers(event):
                 detected[event.word][event.type] = event.detected
         return detected
 
-    def _newest(self, table: Table, wanted: ColumnElement[bool], *keys: str) -> list[Row[Any]]:
+    def latest_events(self, slices: ColumnElement[bool]) -> dict[str, list[Event]]:
+        """By word, the latest event of each type that was not marked wrong, without its text."""
+        stands = slices & EVENTS.c.verdict.is_distinct_from("wrong")
+        newest = self._newest(EVENTS, stands, "word", "type").order_by(EVENTS.c.sense)
+        return _by_word(read_events(self._connection, newest, with_text=False))
+
+    def _newest(self, table: Table, wanted: ColumnElement[bool], *keys: str) -> Select[Any]:
         """For each value of the keys, the rows of the latest slice."""
         last = self._of(table, wanted).with_only_columns(*table.c[keys], func.max(table.c.slice))
         newest = last.group_by(*table.c[keys]).correlate(None)
-        return self._rows(select(table).where(tuple_(*table.c[*keys, "slice"]).in_(newest)))
+        return select(table).where(wanted, tuple_(*table.c[*keys, "slice"]).in_(newest))
 
     def _of(self, table: Table, *wanted: ColumnElement[bool]) -> Select[Any]:
         return select(table).join(WORDS, WORDS.c.word == table.c.word).where(self._which, *wanted)
@@ -119,7 +126,7 @@ class Overview:
         return list(self._connection.execute(query))
 
 
-def _by_word(rows: Iterable[Row[Any]]) -> defaultdict[str, list[Row[Any]]]:
+def _by_word(rows: Iterable[Any]) -> defaultdict[str, list[Any]]:
     grouped = defaultdict(list)
     for row in rows:
         grouped[row.word].append(row)

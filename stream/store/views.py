@@ -1,5 +1,6 @@
 """What pages, metrics and exports read. Safe from any thread, and beside a running daemon."""
 
+from collections.abc import Sequence
 from copy import copy
 from itertools import pairwise
 from typing import Any, Self
@@ -109,6 +110,15 @@ class Views:
         query = self._events(word, equal).order_by(*order).limit(limit).offset(offset)
         with self._reading() as connection:
             return read_events(connection, query)
+
+    def latest_events(self) -> dict[str, list[Event]]:
+        """For every watched word, the latest event of each type, without examples."""
+        with self._reading() as connection:
+            overview = Overview(connection, WORDS.c.watched, self.window)
+            return overview.latest_events(self._in_period(EVENTS))
+
+    def seeds(self, word: str) -> Sequence[Row[Any]]:
+        return self.store.rows(schema.seeds, word=word)
 
     def verdicts(self, word: str | None = None, **equal: Any) -> dict[str | None, int]:
         """How many of those events have each verdict, or none."""

@@ -1,6 +1,6 @@
 """The geometry of charts, as SVG path data.
 
-A slice is two units wide, with its point in the middle, and y is in hundredths. The browser
+A slice is two units wide, with its point in the middle, and y is in thousandths. The browser
 stretches that to any screen, and the page's script reads figures back from the same points.
 """
 
@@ -65,10 +65,10 @@ class Timeline:
         return Curve(self.line(values), self.area(low, high), reach)
 
     def bars(self, counts: Mapping[int, int]) -> str:
-        """Scaled so that the tallest reaches 100."""
+        """Scaled so that the tallest reaches 1000."""
         most = max(counts.values(), default=0)
         return "".join(
-            f"M{self.x(number) - 0.85:.2f} 0v{-(-100 * count // most)}h1.7V0"
+            f"M{self.x(number) - 0.85:.2f} 0v{-(-1000 * count // most)}h1.7V0"
             for number, count in counts.items()
             if count
         )
@@ -104,7 +104,7 @@ class Timeline:
     def _runs(self, values: Mapping[int, float]) -> Iterable[list[Point]]:
         """Unbroken stretches, each drawn out to its slices' edges so that a lone slice shows."""
         for _, run in groupby(enumerate(values.items()), lambda item: item[1][0] - item[0]):
-            points = [(self.x(number), round(100 * value)) for _, (number, value) in run]
+            points = [(self.x(number), round(1000 * value)) for _, (number, value) in run]
             (left, first), (right, last) = points[0], points[-1]
             yield [(left - 1, first), *points, (right + 1, last)]
 

@@ -5,59 +5,78 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from wordtide.stream.outputs.wording import Calendar
 from wordtide.stream.records import Interval
-from wordtide.stream.store.views import Share, Views, WordHistory, WordSummary
+from wordtide.stream.slices import iso
+from wordtide.stream.store.views import Share, SliceSummary, Views, WordSummary
 from wordtide.stream.web.charts import Curve, Layer, Timeline
+from wordtide.stream.web.sentences import about_word
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
+SPARK_SLICES = 40
+
 
 @dataclass(frozen=True, slots=True)
-class OverviewRow:
+class WordRow:
     summary: WordSummary
-    drift: float | None  # the larger of the two drifts
-    drifting: str
+    has_alert: bool
+    sentence: str
     layers: list[Layer]
 
 
 @dataclass(frozen=True, slots=True)
-class WordCharts:
+class WordList:
+    rows: list[WordRow]
+    numbers: list[int]  # of the slices that the rows' small charts set side by side
+
+    @property
+    def summaries(self) -> list[WordSummary]:
+        return [row.summary for row in self.rows]
+
+
+@dataclass(frozen=True, slots=True)
+class SliceCharts:
     timeline: Timeline
+    slices: dict[int, tuple[str, str, int, bool]]  # by x: name, start, uses, and whether closed
     layers: list[Layer]
     shares: dict[int, Curve]  # by sense
     polarity: Curve
     sense_polarities: dict[int, Curve]
     probes: dict[str, Curve]  # by group
     uses: str
+    most_uses: int
 
 
-def overview_rows(views: Views) -> tuple[Timeline, list[OverviewRow]]:
-    """The words, most drift first, and the timeline that their small charts share."""
-    recent = views.shares(10**6)
-    numbers = {number for shares in recent.values() for number in shares} or {0}
-    timeline = Timeline(min(numbers), max(numbers))
+def word_list(views: Views, calendar: Calendar) -> WordList:
+    """Words with an alert come first, and then those that changed most."""
+    all_shares, all_events = views.shares(SPARK_SLICES), views.latest_events()
+    numbers = sorted({number for shares in all_shares.values() for number in shares})
+    places, timeline = {n: place for place, n in enumerate(numbers)}, Timeline(0, len(numbers) - 1)
     rows = []
     for word in views.overview():
-        drifts = {"senses": word.sense_drift, "polarity": word.polarity_drift}
-        known = {kind: abs(drift) for kind, drift in drifts.items() if drift is not None}
-        kind = max(known, key=known.__getitem__, default="")
-        layers = timeline.stack(_share_values(recent.get(word.word, {})))
-        rows.append(OverviewRow(word, known.get(kind) if word.enough_data else None, kind, layers))
-    rows.sort(key=lambda row: (row.drift is None, -(row.drift or 0), not row.summary.enough_data))
-    return timeline, rows
+        shares, events = all_shares.get(word.word, {}), all_events.get(word.word, [])
+        layers = timeline.stack(_share_values({places[n]: some for n, some in shares.items()}))
+        has_alert = any(not event.muted for event in events)
+        rows.append(WordRow(word, has_alert, about_word(word, events, shares, calendar), layers))
+    rows.sort(key=lambda row: (not row.has_alert, -(row.summary.change or 0), not row.layers))
+    return WordList(rows, numbers)
 
 
-def word_charts(history: WordHistory) -> WordCharts | None:
-    """None for a word that has never been used."""
-    slices = history.slices
+def slice_charts(slices: Sequence[SliceSummary], calendar: Calendar) -> SliceCharts | None:
+    """For a word or the whole stream. None if there is nothing to draw."""
     if not any(one.uses for one in slices):
         return None
     timeline = Timeline(slices[0].number, slices[-1].number)
     shares = [(one.number, share) for one in slices for share in one.shares]
     probes = [(group, one.number, score) for one in slices for group, score in one.probes.items()]
-    return WordCharts(
+    return SliceCharts(
         timeline=timeline,
+        slices={
+            timeline.x(s.number): (calendar.slice(s.number), iso(s.time), s.uses, s.closed)
+            for s in slices
+        },
         layers=timeline.stack(_share_values({one.number: one.shares for one in slices})),
         shares=_curves(timeline, ((s.sense, number, s.share) for number, s in shares)),
         polarity=timeline.curve({one.number: one.polarity for one in slices if one.polarity}),
@@ -67,6 +86,7 @@ def word_charts(history: WordHistory) -> WordCharts | None:
             for group, scores in _series(probes).items()
         },
         uses=timeline.bars({one.number: one.uses for one in slices}),
+        most_uses=max(one.uses for one in slices),
     )
 
 

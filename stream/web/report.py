@@ -9,7 +9,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from wordtide.stream.store.views import Views
-from wordtide.stream.web.pages import Concordance, Pages
+from wordtide.stream.web.pages import Listing, Pages
 
 # Concordance lines are shared out among the words.
 ALL_LINES = 1000
@@ -22,7 +22,7 @@ PACKED = Markup('<script type="application/zlib" id="packed-{}">{}</script>')
 def write_report(views: Views, path: Path) -> None:
     pages = Pages(views, lambda word: f"#{_anchor(word)}", live=False)
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(pages.document("Report", _every_page(views, pages)))
+        file.writelines(pages.document("Report", _every_page(views, pages), alerts=True))
 
 
 def _anchor(word: str) -> str:
@@ -30,17 +30,24 @@ def _anchor(word: str) -> str:
 
 
 def _every_page(views: Views, pages: Pages) -> Iterator[Markup]:
-    yield pages.overview()
-    words, written = views.words(), 0
+    yield pages.overview(views)
+    written = 0
+    for anchor, page in _further_pages(views, pages):
+        written += len(page)
+        yield page if written < PLAIN_CHARACTERS else _packed(anchor, page)
+
+
+def _further_pages(views: Views, pages: Pages) -> Iterator[tuple[str, Markup]]:
+    words = views.words()
     for word in words:
         if history := views.history(word):
             limit = min(max(ALL_LINES // len(words), FEWEST_LINES), MOST_LINES)
-            lines, _ = views.concordance(word, limit=limit, spread=True)
-            page = pages.word(history, Concordance(lines))
-            yield page if written < PLAIN_CHARACTERS else _packed(word, page)
-            written += len(page)
+            listing = Listing(*views.concordance(word, limit=limit, spread=True))
+            yield _anchor(word), pages.word(views, history, listing)
+    events = views.events(**pages.listed)
+    yield "alerts", pages.alerts(views, Listing(events, len(events)))
 
 
-def _packed(word: str, page: Markup) -> Markup:
-    """The page's script unpacks this when the word is first visited."""
-    return PACKED.format(_anchor(word), b64encode(zlib.compress(page.encode())).decode())
+def _packed(anchor: str, page: Markup) -> Markup:
+    """The page's script unpacks this when it is first visited."""
+    return PACKED.format(anchor, b64encode(zlib.compress(page.encode())).decode())

@@ -1,11 +1,12 @@
 """The HTTP server: pages, /metrics, /healthz and /readyz, on background threads."""
 
 import logging
+import secrets
 import socket
 import threading
 from ipaddress import ip_address
 from typing import Any, Protocol
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from flask import Flask, Response
 from prometheus_client import CollectorRegistry, make_wsgi_app
@@ -15,7 +16,10 @@ from waitress.server import create_server
 from wordtide.stream.errors import SettingsError, StateError
 from wordtide.stream.outputs.metrics import WordCollector
 from wordtide.stream.store.views import Views
-from wordtide.stream.web.site import site
+from wordtide.stream.web.editing import Token
+from wordtide.stream.web.site import Site
+
+LARGEST_FORM = 1 << 17  # bytes: room for a seed's sentences in any script
 
 
 class Health(Protocol):
@@ -24,6 +28,9 @@ class Health(Protocol):
     def live(self) -> str | None: ...
 
     def ready(self) -> str | None: ...
+
+    def problems(self) -> list[str]:
+        """The causes in full, for the overview."""
 
 
 class StateHealth:
@@ -42,19 +49,23 @@ class StateHealth:
             return "waiting for the store"
         return None
 
+    def problems(self) -> list[str]:
+        return []
+
 
 class Server:
     """A WSGI application being served, until `stop`."""
 
     def __init__(self, app: Flask, listener: socket.socket) -> None:
         self.port: int = listener.getsockname()[1]
+        self.editing_link: str | None = None  # opens the pages with the right to make changes
         self._channels: dict[int, Any] = {}
         self._server: Any = create_server(
             app,
             map=self._channels,
             sockets=[listener],
             threads=8,
-            max_request_body_size=1024,
+            max_request_body_size=LARGEST_FORM,
             asyncore_use_poll=True,
             ident="wordtide",
         )
@@ -74,26 +85,35 @@ def serve(
     registry: CollectorRegistry,
     health: Health,
     public_url: str | None = None,
+    token: str | None = None,
 ) -> Server:
     """Listen on HOST:PORT. Without views, as in a router, there are no pages."""
-    listener = _listen(address)
+    listener, token = _listen(address), token or secrets.token_urlsafe(24)
     app = Flask(__name__, static_folder=None)
     metrics = make_wsgi_app(registry)
     app.add_url_rule("/metrics", "metrics", lambda: metrics)
     app.add_url_rule("/healthz", "healthz", lambda: _verdict(health.live()))
     app.add_url_rule("/readyz", "readyz", lambda: _verdict(health.ready()))
     if views:
-        app.register_blueprint(site(views, _page_hosts(listener, public_url)))
+        hosts = _page_hosts(listener, public_url)
+        site = Site(views, hosts, Token(token, public_url), health.problems)
+        app.register_blueprint(site.blueprint())
     # A browser's burst of requests is no cause for a warning.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    return Server(app, listener)
+    server = Server(app, listener)
+    if views:
+        home = public_url or f"http://{address.rpartition(':')[0]}:{server.port}"
+        server.editing_link = f"{home.rstrip('/')}/?{urlencode({'token': token})}"
+    return server
 
 
-def serve_state(address: str, views: Views, public_url: str | None = None) -> Server:
+def serve_state(
+    address: str, views: Views, public_url: str | None = None, token: str | None = None
+) -> Server:
     """Serve with no daemon behind, and so no figures about a service."""
     registry = CollectorRegistry()
     registry.register(WordCollector(views, owns=lambda word: True))
-    return serve(address, views, registry, StateHealth(views), public_url)
+    return serve(address, views, registry, StateHealth(views), public_url, token)
 
 
 def _listen(address: str) -> socket.socket:

@@ -1,20 +1,22 @@
-"""The live pages. Each request reads the store afresh, and none writes to it."""
+"""The live pages. Each request reads the store afresh."""
 
-import re
-from collections.abc import Collection, Mapping
-from datetime import UTC, datetime
-from urllib.parse import urlencode, urlsplit
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from urllib.parse import urlsplit
 
 from flask import Blueprint, Response, abort, request
 from markupsafe import Markup
+from werkzeug.exceptions import BadRequest, HTTPException, ServiceUnavailable
 
-from wordtide.stream.errors import StateError
-from wordtide.stream.outputs.wording import word_link
-from wordtide.stream.slices import DAY, SECOND
-from wordtide.stream.store.views import Period, Views
-from wordtide.stream.web.pages import POLICY, Concordance, Pages
+from wordtide.stream.errors import SettingsError, StateError
+from wordtide.stream.outputs.tables import csv_text
+from wordtide.stream.outputs.wording import HEADLINES
+from wordtide.stream.store.views import Views
+from wordtide.stream.web import queries
+from wordtide.stream.web.editing import Token, edit
+from wordtide.stream.web.pages import POLICY, Pages, Visit
 
-PAGE_LINES = 100
+PAGE_LINES, PAGE_ALERTS = 100, 50
 
 HEADERS = {
     "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
@@ -24,69 +26,81 @@ HEADERS = {
 }
 
 
-def site(views: Views, hosts: Collection[str] | None) -> Blueprint:
+class Site:
     """The pages answer only to the host names given, or to any if there are none."""
-    blueprint = Blueprint("site", __name__)
-    pages = Pages(views, word_link, live=True)
 
-    def respond(title: str, page: Markup) -> Response:
-        return Response("".join(pages.document(title, [page])), headers=HEADERS)
+    def __init__(
+        self,
+        views: Views,
+        hosts: Collection[str] | None,
+        token: Token,
+        problems: Callable[[], Sequence[str]],
+    ) -> None:
+        self._always, self._hosts, self._token, self._problems = views, hosts, token, problems
+        self._pages = Pages(
+            views, lambda word: queries.address("word", {"w": word}), True, self._visit
+        )
 
-    @blueprint.before_request
-    def check_host() -> None:
-        if hosts and urlsplit(f"//{request.host}").hostname not in hosts:
-            abort(421, "To reach the pages under this name, give it in --public-url.")
+    def blueprint(self) -> Blueprint:
+        blueprint = Blueprint("site", __name__)
+        blueprint.before_request(self._check_host)
+        blueprint.after_request(self._token.remember)
+        blueprint.get("/")(self.overview)
+        blueprint.get("/word")(self.word)
+        blueprint.get("/alerts")(self.alerts)
+        blueprint.get("/citations.csv")(self.citations)
+        blueprint.post("/edit", endpoint="edit")(partial(edit, self._always, self._token))
+        blueprint.app_errorhandler(HTTPException)(self._refusal)
+        blueprint.errorhandler(SettingsError)(lambda error: self._refusal(BadRequest(str(error))))
+        # The cause may name the database's host.
+        unavailable = ServiceUnavailable("the state cannot be used just now")
+        blueprint.errorhandler(StateError)(lambda _: self._refusal(unavailable))
+        return blueprint
 
-    @blueprint.get("/")
-    def overview() -> Response:
-        return respond("Watched words", pages.overview())
+    def overview(self) -> Response:
+        return self._respond("Overview", self._pages.overview(self._views(), self._problems()))
 
-    @blueprint.get("/word")
-    def word() -> Response:
-        name = request.args.get("w", "")
-        history = views.history(name) if name in views.words() else None
-        if history is None:
-            abort(404, "That word is not watched.")
-        return respond(name, pages.word(history, _concordance(views, name, request.args)))
+    def word(self) -> Response:
+        views, word = self._views(), queries.watched(self._always, request.args.get("w", ""))
+        history, offset = views.history(word) or abort(404), queries.offset(PAGE_LINES)
+        found = views.concordance(word, queries.number(request.args, "sense"), PAGE_LINES, offset)
+        listing = queries.listing(*found, PAGE_LINES, ["w", "sense"], "#concordance")
+        return self._respond(word, self._pages.word(views, history, listing))
 
-    @blueprint.errorhandler(StateError)
-    def unavailable(_: StateError) -> Response:
-        return Response("The state cannot be read just now.\n", 503, mimetype="text/plain")
+    def alerts(self) -> Response:
+        views, given = self._views(), request.args
+        chosen = queries.choice("type", {type: type for type in HEADLINES})
+        chosen |= queries.choice("verdict", {"right": "right", "wrong": "wrong", "none": None})
+        word = queries.watched(views, given["w"]) if given.get("w") else None
+        events = views.events(word, PAGE_ALERTS, queries.offset(PAGE_ALERTS), **chosen)
+        total = sum(views.verdicts(word, **chosen).values())
+        listing = queries.listing(events, total, PAGE_ALERTS, ["w", "type", "verdict"])
+        return self._respond("Alerts", self._pages.alerts(views, listing))
 
-    return blueprint
+    def citations(self) -> Response:
+        word = queries.watched(self._always, request.args.get("w", ""))
+        cited = self._views().citations(word, queries.number(request.args, "sense"))
+        headers = HEADERS | {"Content-Disposition": "attachment"}
+        return Response(csv_text(cited), mimetype="text/csv", headers=headers)
 
+    def _views(self) -> Views:
+        return self._always.during(queries.period())
 
-def _concordance(views: Views, word: str, query: Mapping[str, str]) -> Concordance:
-    filters = {name: query[name] for name in ("sense", "since", "until") if query.get(name)}
-    page = _number(query, "page") or 1
-    since, until = _time(filters, "since"), _time(filters, "until")
-    if until is not None:  # it includes the day or minute that it names
-        until += 60 * SECOND if ":" in filters["until"] else DAY
-    offset = (page - 1) * PAGE_LINES
-    views = views.during(Period(since, until))
-    lines, _ = views.concordance(word, _number(query, "sense"), PAGE_LINES + 1, offset)
+    def _visit(self) -> Visit:
+        return Visit(
+            queries.address(""), queries.address("alerts"), queries.here(), self._token.held()
+        )
 
-    def link(to: int) -> str:
-        return f"{word_link(word)}&{urlencode({**filters, 'page': to})}#concordance"
+    def _check_host(self) -> None:
+        if self._hosts and urlsplit(f"//{request.host}").hostname not in self._hosts:
+            abort(421, "to reach the pages under this name, give it in --public-url")
 
-    newer = link(page - 1) if page > 1 else None
-    older = link(page + 1) if len(lines) > PAGE_LINES else None
-    return Concordance(lines[:PAGE_LINES], filters, newer, older)
+    def _respond(self, title: str, page: Markup, status: int | None = None) -> Response:
+        document = self._pages.document(title, [page], alerts=not status)
+        return Response("".join(document), status, HEADERS)
 
-
-def _number(query: Mapping[str, str], name: str) -> int | None:
-    if not query.get(name):
-        return None
-    if not re.fullmatch("[1-9][0-9]{0,8}", query[name]):
-        abort(400, f"{name} must be a whole number from 1 up.")
-    return int(query[name])
-
-
-def _time(query: Mapping[str, str], name: str) -> int | None:
-    if name not in query:
-        return None
-    try:
-        moment = datetime.fromisoformat(query[name])
-    except ValueError:
-        abort(400, f"{name} must look like 2024-03-31 or 2024-03-31T14:00.")
-    return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) * SECOND
+    def _refusal(self, error: HTTPException) -> Response:
+        is_unknown = error.code == 404 and not request.endpoint
+        cause = "there is no page at this address" if is_unknown else str(error.description)
+        page = self._pages.render("refusal", title=error.name, cause=cause, root=queries.root())
+        return self._respond(error.name, page, error.code)

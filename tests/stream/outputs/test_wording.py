@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from wordtide.stream.outputs.wording import Calendar, colour, excerpt, signed
+from wordtide.stream.outputs.wording import Calendar, excerpt, signed
 from wordtide.stream.slices import SliceWidth
 from wordtide.stream.store.views import Example
 
@@ -42,10 +42,6 @@ def test_a_long_message_is_cut_between_words_around_the_use():
 def test_text_with_no_spaces_is_still_cut():
     use = Example("id", 0, "鶴" * 1000, 500, 501, 0.0)
     assert excerpt(use, reach=30) == ("…" + "鶴" * 30, "鶴", "鶴" * 30 + "…")
-
-
-def test_the_first_24_senses_differ_in_colour():
-    assert len({colour(sense) for sense in range(1, 25)}) == 24
 
 
 def test_a_tiny_negative_polarity_is_not_minus_zero():

@@ -6,13 +6,13 @@ from wordtide.stream.web.charts import MOST_TICKS, Timeline, axis_limit
 
 def test_a_line_breaks_at_a_missing_slice_and_a_lone_slice_still_shows():
     line = Timeline(-2, 1).line({-2: 0.1, -1: 0.2, 1: -0.5})
-    assert line == "M0 10 1 10 3 20 4 20M6 -50 7 -50 8 -50"
+    assert line == "M0 100 1 100 3 200 4 200M6 -500 7 -500 8 -500"
 
 
 def test_each_layer_rests_on_the_one_below():
     lower, upper = Timeline(0, 0).stack({7: {0: 0.3}, 2: {0: 0.7}})
-    assert (lower.sense, lower.area) == (2, "M0 70 1 70 2 70 2 0 1 0 0 0Z")
-    assert (upper.sense, upper.area) == (7, "M0 100 1 100 2 100 2 70 1 70 0 70Z")
+    assert (lower.sense, lower.area) == (2, "M0 700 1 700 2 700 2 0 1 0 0 0Z")
+    assert (upper.sense, upper.area) == (7, "M0 1000 1 1000 2 1000 2 700 1 700 0 700Z")
     assert upper.label_at == (50, 15)
 
 
@@ -21,7 +21,7 @@ def test_a_thin_layer_has_no_label():
 
 
 def test_a_single_use_beside_a_million_still_has_a_bar():
-    assert Timeline(0, 2).bars({0: 1, 1: 0, 2: 10**6}) == "M0.15 0v1h1.7V0M4.15 0v100h1.7V0"
+    assert Timeline(0, 2).bars({0: 1, 1: 0, 2: 10**6}) == "M0.15 0v1h1.7V0M4.15 0v1000h1.7V0"
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 6, 7, 13, 24, 500, 10**9])

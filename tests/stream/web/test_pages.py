@@ -2,76 +2,24 @@
 
 import pytest
 
-from tests.monitoring import tool
-from tests.servers import DEADLINE
-from tests.states import new_store, write_other_events, write_words
+from tests.browsing import put, texts
+from tests.states import write_other_events, write_words
+from wordtide.stream.store import schema
 from wordtide.stream.store.curation import merge_senses, mute_sense, name_sense
-from wordtide.stream.store.views import Views
 from wordtide.stream.web import report
-from wordtide.stream.web.server import serve_state
 
 WORDS = ["crane", "#a/b c&d", "🔥", *(f"word{number}" for number in range(12))]
 MARKUP = "<img src=x onerror=\"document.title='ran'\"></script>'\"&amp;"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    path = tool("chromium", "chromium-browser")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, timeout=DEADLINE * 1000)
-
-
-@pytest.fixture
-def store(tmp_path):
-    with new_store(tmp_path / "state") as store:
-        yield store
-
-
-@pytest.fixture(params=["report", "live"])
-def visit(request, browser, store, tmp_path):
-    """Open the overview, or follow its link to a word. No page may log an error or fetch more."""
-    faults = []
-
-    def visit(word=None, **options):
-        url = f"http://127.0.0.1:{server.port}/"
-        if request.param == "report":
-            report.write_report(Views(store), tmp_path / "report.html")
-            url = (tmp_path / "report.html").as_uri()
-        page = browser.new_page(**options)
-        request.addfinalizer(page.close)
-        page.set_default_timeout(DEADLINE * 1000)
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", faults.append)
-        page.on("request", lambda r: r.is_navigation_request() or faults.append(r.url))
-        page.goto(url)
-        if word:
-            page.locator(".words").get_by_role("link", name=word, exact=True).click()
-            page.wait_for_selector(".word:visible")
-            page.wait_for_load_state()
-        return page
-
-    server = serve_state("127.0.0.1:0", Views(store))
-    yield visit
-    server.stop()
-    assert not faults
-
-
-def texts(page, selector):
-    return [" ".join(t.split()) for t in page.locator(f"{selector}:visible").all_inner_texts()]
-
-
-def submit(page):
-    """The report filters as you type; the live site needs its button."""
-    if page.locator(".filters button").count():
-        with page.expect_navigation():
-            page.click(".filters button")
-
-
-def test_the_overview_ranks_by_drift_and_finds_a_word(visit, store):
+def test_the_overview_ranks_alerts_first_and_then_by_change_and_finds_a_word(visit, store):
     write_words(store, WORDS, unused=["rare"])
+    for place, word in enumerate(WORDS):
+        put(store, schema.words, word, change=place / 20, polarity_drift=-0.25)
+    mute_sense(store.database, WORDS[-1], 2)
     page = visit()
-    assert texts(page, ".words a") == [*reversed(WORDS), "rare"]
+    assert texts(page, ".words a") == [*reversed(WORDS[:-1]), WORDS[-1], "rare"]
+    assert "drift -0.25" in texts(page, ".words tr")[1]
     assert "not enough data" in texts(page, ".words tr")[-1]
     assert not texts(page, ".word")
     page.fill("[type=search]", "CRA")
@@ -91,7 +39,7 @@ def test_a_word_page_shows_the_alert_the_senses_and_their_figures(visit, store):
     assert texts(page, ".alert .keywords li") == ["steel", "hoist", "dock"]
     assert texts(page, ".change dd:has(b)") == ["0% (0% to 2%)", "25% (20% to 30%)"]
     assert texts(page, ".alert mark") == ["crane"] * 4  # two new, one old and the first
-    assert texts(page, ".sense dd")[2:] == ["25% (20% to 30%)", "-0.30 (-0.35 to -0.25)"]
+    assert texts(page, ".sense .facts dd")[2:] == ["25% (20% to 30%)", "-0.30 (-0.35 to -0.25)"]
     assert "auto-antonym" in texts(page, ".word > header")[0]
     assert texts(page, ".probes .legend") == ["birds"]
     assert page.locator(".tall .marker line").get_attribute("x1") == "56.25%"  # fifth of eight
@@ -118,21 +66,6 @@ def test_the_pointer_reads_out_a_slice(visit, store):
         "Sense 1: 75% (70% to 80%)",
         "Sense 2: 25% (20% to 30%)",
     ]
-
-
-def test_the_concordance_filters_by_sense_and_time(visit, store):
-    write_words(store, ["crane"])
-    page = visit("crane")
-    assert len(texts(page, ".lines mark")) == 64
-    page.select_option("[name=sense]", "2")
-    page.fill("[name=since]", "2024-01-06")
-    page.fill("[name=until]", "2024-01-07")
-    submit(page)
-    assert texts(page, ".lines time") == ["2024-01-07"] * 2 + ["2024-01-06"] * 2
-    assert texts(page, ".lines .badge") == ["2"] * 4
-    page.fill("[name=since]", "2030-01-01")
-    submit(page)
-    assert texts(page, ".concordance .empty") == ["No stored use matches."]
 
 
 def test_markup_in_words_messages_and_names_stays_text(visit, store):
