@@ -14,10 +14,10 @@ from sqlalchemy import Connection, delete, select
 
 from wordtide.stream.errors import SettingsError
 from wordtide.stream.records import EventType, Interval
-from wordtide.stream.slices import iso
+from wordtide.stream.slices import SliceWidth, iso
 from wordtide.stream.store import schema
 from wordtide.stream.store.database import upsert
-from wordtide.stream.store.events import Example, read_examples, stored_width
+from wordtide.stream.store.events import Example, read_examples
 from wordtide.stream.store.facts import Evidence
 from wordtide.stream.store.store import Store
 
@@ -88,8 +88,7 @@ def discovery_table(store: Store) -> pl.DataFrame:
     def value(share: Interval | None) -> float | None:
         return share.value if share else None
 
-    with store.database.reading() as connection:
-        width = stored_width(connection)
+    width = SliceWidth.parse(store.meta("fixed")["slice"])
     rows = [
         (
             *(word, " ".join(facts.also), iso(width.start(facts.slice)), facts.score, facts.kind),
