@@ -106,6 +106,11 @@ def read_examples(
     return {(row.slice, row.place): _example(row) for row in connection.execute(query)}
 
 
+def stored_width(connection: Connection) -> SliceWidth:
+    fixed = connection.execute(select(schema.meta.c.value).filter_by(key="fixed")).scalar_one()
+    return SliceWidth.parse(fixed["slice"])
+
+
 def read_events(connection: Connection, query: Select[Any], with_text: bool = True) -> list[Event]:
     rows = connection.execute(query).all()
     reader = _EventReader(connection, rows)
@@ -117,9 +122,9 @@ class _EventReader:
 
     def __init__(self, connection: Connection, rows: Sequence[Row[Any]]) -> None:
         words, self._connection = {row.word for row in rows}, connection
-        meta = select(schema.meta).where(schema.meta.c.key.in_(["fixed", "settings", "live"]))
+        meta = select(schema.meta).where(schema.meta.c.key.in_(["settings", "live"]))
         self._meta = {row.key: row.value for row in connection.execute(meta)}
-        self._width = SliceWidth.parse(self._meta["fixed"]["slice"])
+        self._width = stored_width(connection)
         self._muting = Muting(connection)
         senses = connection.execute(select(schema.senses).where(schema.senses.c.word.in_(words)))
         self._senses = {(sense.word, sense.sense): sense for sense in senses}

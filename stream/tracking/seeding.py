@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from wordtide.stream.errors import SettingsError
 from wordtide.stream.matching.matcher import Matcher
-from wordtide.stream.settings import Settings
 from wordtide.stream.store.curation import seed_sense
 from wordtide.stream.store.store import Store
 from wordtide.stream.store.views import Views
@@ -13,14 +12,15 @@ MOST_SENTENCES, LONGEST_SENTENCE = 20, 500
 
 
 def seed(store: Store, word: str, name: str, sentences: Iterable[str]) -> None:
-    if word not in Views(store).words():
+    views = Views(store)
+    if word not in views.words():
         raise SettingsError(f"{word!r} is not watched")
     given = list(dict.fromkeys(filter(None, map(str.strip, sentences))))
     if not 0 < len(given) <= MOST_SENTENCES or max(map(len, given)) > LONGEST_SENTENCE:
         raise SettingsError(
             f"give 1 to {MOST_SENTENCES} sentences of up to {LONGEST_SENTENCE} characters each"
         )
-    matcher, examples = Matcher([word], Settings(**store.meta("settings")).language), []
+    matcher, examples = Matcher([word], views.language), []
     for sentence in given:
         if not (place := matcher.locate(word, sentence)):
             raise SettingsError(f"{sentence!r} does not use {word!r}")
