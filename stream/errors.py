@@ -15,3 +15,10 @@ class SettingsError(WordtideError):
 
 class StateError(WordtideError):
     """Stored state is missing, locked or from a later release."""
+
+
+class DamagedModelError(StateError):
+    """One stored model cannot be read. The rest of the state can."""
+
+    def __init__(self) -> None:
+        super().__init__("the word's model is damaged: restore a backup, or run wordtide reset")

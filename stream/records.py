@@ -33,6 +33,7 @@ RESULT_FILES = (
     "slices.csv",
     "senses.csv",
     "probes.csv",
+    "stream.csv",
     "groups.csv",
     "group_senses.csv",
     "discoveries.csv",

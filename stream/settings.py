@@ -4,10 +4,16 @@ This module imports nothing heavy, because `wordtide --help` loads it.
 """
 
 import re
-from collections.abc import Sequence
+import reprlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from datetime import date
+from difflib import get_close_matches
+from numbers import Integral, Real
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import UnionType
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from wordtide.stream.errors import SettingsError
 
@@ -17,6 +23,14 @@ if TYPE_CHECKING:
     from wordtide.stream.sources.fields.choice import FieldChoice
 
 SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
+KINDS: dict[Any, tuple[Any, str]] = {  # by declared type: what serves for it, and its description
+    bool: (int, "True or False"),
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+    str: (str | Integral | date | PathLike, "text"),
+    Path: (str | PathLike, "a path"),
+    Sequence[str]: ((), "a list of strings"),
+}
 
 
 def setting(default: Any, help: str, **details: Any) -> Any:
@@ -40,6 +54,9 @@ class Settings:
         (), "Words, phrases, hashtags or emoji to watch, separated by commas.", metavar="WORDS"
     )
     discover: bool = setting(False, "Look for changing words that are not watched.")
+    candidates: int = setting(
+        200, "Most words that discovery puts to the test; time grows with it.", low=1, high=10_000
+    )
     slice: str | None = setting(
         None, "Width of a time slice: 15min, 1h, 1d, 1w, 1mo, 3mo, 1y or 10y.", metavar="WIDTH"
     )
@@ -56,7 +73,7 @@ class Settings:
     )
     vectors: Path | None = setting(None, "Word vectors: a word2vec, GloVe or fastText file.")
     language: str | None = setting(
-        "en",
+        None,
         "Language of the text, such as de, es, ja or zh. A replay works it out if none is given.",
         metavar="CODE",
     )
@@ -96,11 +113,20 @@ class Settings:
     history: int = setting(1000, "Slices for which figures and events are kept.", low=2, high=10**6)
 
     def __post_init__(self) -> None:
-        entries = self.watch.split(",") if isinstance(self.watch, str) else self.watch
-        words = dict.fromkeys(filter(None, (str(entry).strip() for entry in entries)))
-        object.__setattr__(self, "watch", tuple(words))
+        if isinstance(self.watch, str):
+            object.__setattr__(self, "watch", self.watch.split(","))
         for declared in fields(self):
-            _check(declared.name, getattr(self, declared.name), dict(declared.metadata))
+            value = checked(declared.name, getattr(self, declared.name), declared.type)
+            _check_range(declared.name, value, declared.metadata)
+            object.__setattr__(self, declared.name, value)
+        words = dict.fromkeys(filter(None, (entry.strip() for entry in self.watch)))
+        object.__setattr__(self, "watch", tuple(words))
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        """For keyword arguments that a user typed."""
+        require_known(values, [declared.name for declared in fields(cls)])
+        return cls(**values)
 
     @property
     def width(self) -> "SliceWidth":
@@ -108,7 +134,7 @@ class Settings:
 
         if self.slice is None:
             raise SettingsError("say how wide a time slice is, as in --slice 1h")
-        return SliceWidth.parse(str(self.slice))
+        return SliceWidth.parse(self.slice)
 
     def require_words(self) -> None:
         if not (self.watch or self.discover):
@@ -123,6 +149,8 @@ class Settings:
             id=self.id_field,
             author=self.author_field,
             rating=self.rating_field,
+            group=self.group_field,
+            keep=tuple(self.keep_field),
             day_first=self.day_first,
             time_unit=self.time_unit,
             rating_scale=self.rating_scale,
@@ -133,15 +161,36 @@ class Settings:
     def resources(self) -> "Resources":
         from wordtide.stream.resources import DEFAULT_ENCODER, Resources
 
-        vectors = Path(self.vectors) if self.vectors else None
-        return Resources(self.encoder or DEFAULT_ENCODER, vectors, self.language or "en")
+        return Resources(self.encoder or DEFAULT_ENCODER, self.vectors, self.language or "en")
 
 
-def _check(name: str, value: Any, details: dict[str, Any]) -> None:
+def require_known(names: Iterable[str], known: Collection[str], where: str = "") -> None:
+    for name in sorted(set(names).difference(known)):
+        hint = "".join(f"; did you mean {near}?" for near in get_close_matches(name, known, 1))
+        raise SettingsError(f"{where}there is no setting called {name!r}{hint}")
+
+
+def checked(name: str, value: Any, declared: Any) -> Any:
+    """The value as its declared type. NumPy's numbers serve, and so does a year or date as text."""
+    kind, *optional = get_args(declared) if isinstance(declared, UnionType) else [declared]
+    if optional and (value is None or (kind is Path and value == "")):
+        return None
+    if kind == Sequence[str] and isinstance(value, Iterable) and not isinstance(value, bytes):
+        entries = [value] if isinstance(value, str) else value
+        return tuple(checked(f"each of {name}", entry, str) for entry in entries)
+    accepted, description = KINDS[kind]
+    if kind is bool and getattr(value, "dtype", None) == "bool" and not value.shape:
+        return bool(value)
+    if not isinstance(value, accepted):
+        raise SettingsError(f"{name} must be {description}, not {reprlib.repr(value)}")
+    return kind(value)
+
+
+def _check_range(name: str, value: Any, details: Mapping[str, Any]) -> None:
     if value is None:
         return
     low, high = details.get("low"), details.get("high")
-    if low is not None and (isinstance(value, str) or not low <= value <= high):
+    if low is not None and not low <= value <= high:
         raise SettingsError(f"{name} must be from {low} to {high}, not {value!r}")
     if details.get("metavar") == "DURATION":
         try:

@@ -26,6 +26,7 @@ class SensesById:
 
     closes: ClassVar[list] = []
     held: ClassVar[list] = []
+    seeds: ClassVar[list] = []
 
     def __init__(self, word, resources, *, window, state=None, **_):
         self.word, self.window = word, window
@@ -49,6 +50,13 @@ class SensesById:
     def classify(self, text, start, end):
         return self.new if "steel" in text else OLD
 
+    def classify_all(self, uses):
+        return [self.classify(use.text, use.start, use.end) for use in uses]
+
+    def seed(self, spans):
+        self.seeds.append(spans)
+        return self.new if len(self.uses) else None
+
     def merge(self, keep, drop):
         self.uses[self.uses[:, 1] == drop, 1] = self.new = keep
 
@@ -65,7 +73,7 @@ class SensesById:
         return FittedSense(id, "confirmed", [f"keyword{id}"], shares, refs[-12:])
 
     def _finding(self, old, new):
-        before, *_, now = new.shares.values()
+        before, now = (new.shares[end(new.shares)] for end in (min, max))
         shown = new.examples, old.examples, new.examples[0]
         return Finding("new_sense", new.id, *shown, new.keywords, before, now)
 
@@ -75,6 +83,7 @@ def senses_by_id(monkeypatch):
     monkeypatch.setattr("wordtide.stream.tracking.word.SenseTracker", SensesById)
     monkeypatch.setattr(SensesById, "closes", [])
     monkeypatch.setattr(SensesById, "held", [])
+    monkeypatch.setattr(SensesById, "seeds", [])
     return SensesById
 
 

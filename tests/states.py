@@ -81,7 +81,7 @@ def _put_slice(changes, word, number, has_new, sample, text):
 def _put_word(changes, word, slices, sample, drift):
     last = FIRST + slices - 1
     figures = {"polarity": around(0.2), "polarity_drift": 0.0, "probes": {"birds": 0.5}}
-    flags = {"enough_data": True, "auto_antonym": True}
+    flags = {"enough_data": True}
     progress = {"closed": last, "uses": 100 * slices}
     changes.put(schema.words, word, sense_drift=drift, **figures, **flags, **progress)
     for sense, share, place in ((1, 1 - NEW_SHARE, sample - 1), (2, NEW_SHARE, 0)):

@@ -1,22 +1,60 @@
-"""`wordtide export`: stored state to files."""
+"""`wordtide export` and `wordtide citations`: stored state to files."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from wordtide.stream.cli.options import command, out_option, state_option
+from wordtide.stream.cli.options import command, out_option, setting_options, state_option
+
+if TYPE_CHECKING:
+    from wordtide.stream.store.views import Views
+
+period_options = setting_options(only=("since", "until"))
 
 
 @command()
 @state_option
 @out_option(required=True)
+@period_options
 @click.option("--openmetrics", is_flag=True, help="Also write metrics.om, to backfill Prometheus.")
-def export(state: str, out: Path, openmetrics: bool) -> None:
+def export(state: str, out: Path, since: str | None, until: str | None, openmetrics: bool) -> None:
     """Write the report and data files from stored state. A daemon may be running."""
     from wordtide.stream.outputs import exports
+    from wordtide.stream.web.report import write_report
+
+    with _views(state, since, until) as views:
+        exports.export(views, out, write_report, openmetrics)
+    click.echo(f"Report: {out / 'report.html'}")
+
+
+@command()
+@click.argument("word")
+@click.argument("sense", required=False)
+@state_option
+@period_options
+def citations(
+    word: str, sense: str | None, state: str, since: str | None, until: str | None
+) -> None:
+    """Print the stored uses of WORD, or of one SENSE, as CSV with their text."""
+    from wordtide.stream.cli.curate import _number
+    from wordtide.stream.outputs.tables import csv_text, with_iso_time
+    from wordtide.stream.tracking.explanation import require_watched
+
+    with _views(state, since, until) as views:
+        require_watched(views, word)
+        number = None if sense is None else _number(views.store, word, sense)
+        table = with_iso_time(views.citations(word, number))
+    click.echo(csv_text(table).encode(), nl=False)
+
+
+@contextmanager
+def _views(state: str, since: str | None, until: str | None) -> Iterator["Views"]:
+    from wordtide.stream.store.period import Period
     from wordtide.stream.store.store import Store
     from wordtide.stream.store.views import Views
 
     with Store(state) as store:
-        exports.export(Views(store), out, openmetrics)
-    click.echo(f"Report: {out / 'report.html'}")
+        yield Views(store, Period.parse(since, until))

@@ -12,9 +12,10 @@ from typing import Any
 import click
 
 from wordtide.stream.cli.curate import explain, forget, sense
-from wordtide.stream.cli.export import export
+from wordtide.stream.cli.export import citations, export
 from wordtide.stream.cli.preview import preview
 from wordtide.stream.cli.replay import demo, replay
+from wordtide.stream.cli.reset import reset
 from wordtide.stream.cli.run import run
 from wordtide.stream.cli.serve import serve
 from wordtide.stream.errors import WordtideError
@@ -40,7 +41,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[demo, preview, replay, run, serve, export, explain, sense, forget],
+    commands=[demo, preview, replay, run, serve, export, citations, explain, sense, forget, reset],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="wordtide")

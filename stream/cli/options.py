@@ -4,7 +4,6 @@ import json
 import tomllib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import Field, fields
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from types import NoneType, UnionType
@@ -13,7 +12,7 @@ from typing import Any, TypeVar, get_args
 import click
 
 from wordtide.stream.errors import InputError, SettingsError
-from wordtide.stream.settings import Settings
+from wordtide.stream.settings import Settings, require_known
 
 Callback = Callable[..., Any]
 Kind = TypeVar("Kind", bound=Settings)
@@ -31,7 +30,7 @@ READING = (
     "skip_bad",
 )
 DAEMON_ONLY = ("grace", "retention", "history")
-REPLAY_ONLY = ("since", "until", "every_use")
+REPLAY_ONLY = ("since", "until", "every_use", "candidates")
 
 state_option = click.option(
     "--state",
@@ -146,10 +145,7 @@ def _use_config(context: click.Context, _: click.Parameter, path: Path | None) -
     if path is None:
         return
     values = _read(path)
-    known = _setting_names(context.find_root().command)
-    for key in sorted(values.keys() - known):
-        hint = "".join(f"; did you mean {near}?" for near in get_close_matches(key, known, 1))
-        raise SettingsError(f"{path}: there is no setting called {key!r}{hint}")
+    require_known(values, _setting_names(context.find_root().command), f"{path}: ")
     options = (option for option in _configurable(context.command) if option.name in values)
     context.default_map = {o.name: _value(o, values[o.name], path) for o in options}
     context.meta["config"] = path

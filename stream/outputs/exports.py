@@ -1,7 +1,7 @@
 """The files that `replay` and `export` write. None holds a wall-clock time of its own."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,38 +10,40 @@ import msgspec
 import polars as pl
 
 from wordtide.stream.outputs.folder import OPENMETRICS, SUMMARY, check_ours, publish, writing_to
-from wordtide.stream.outputs.tables import csv_text, read_tables
+from wordtide.stream.outputs.tables import ONLY_WITH_ROWS, csv_text, read_tables, with_iso_time
 from wordtide.stream.store import schema
 from wordtide.stream.store.views import Views
 
 USES = pl.Schema({"id": str, "word": str, "time": str, "sense": int, "polarity": float})
 
+WriteReport = Callable[[Views, Path], None]
 
-def export(views: Views, out: Path, openmetrics: bool = False) -> None:
+
+def export(views: Views, out: Path, write_report: WriteReport, openmetrics: bool = False) -> None:
     """Write the files from stored state. A replay's own folder keeps its full uses.jsonl."""
     check_ours(out)
     file = views.store.database.file
     with writing_to(out), TemporaryDirectory(prefix=".wordtide-", dir=out) as name:
         scratch = Path(name)
-        write_results(views, scratch)
-        has_every_use = file and file.parent.samefile(out) and not views.store.meta("live")
-        if has_every_use and (out / "uses.jsonl").exists():
+        write_results(views, scratch, write_report)
+        is_its_replay = file and file.parent.samefile(out) and not views.store.meta("live")
+        if is_its_replay and (out / "uses.jsonl").exists():
             _merge_senses(views, out / "uses.jsonl", scratch / "uses.jsonl")
         else:
-            write_uses(map(views.sampled_uses, views.words()), scratch)
+            read = views.citations if _has_every_use(views) else views.sampled_uses
+            write_uses(map(read, views.words()), scratch)
         if openmetrics:
             from wordtide.stream.outputs.openmetrics import write_openmetrics
 
             write_openmetrics(views, scratch / OPENMETRICS)
-        publish(scratch, out)
+        publish(scratch, out, spared=("uses.jsonl", OPENMETRICS))
 
 
-def write_results(views: Views, folder: Path) -> None:
+def write_results(views: Views, folder: Path, write_report: WriteReport) -> None:
     """Every file but uses.jsonl."""
-    from wordtide.stream.web.report import write_report
-
     for name, table in read_tables(views).items():
-        (folder / f"{name}.csv").write_bytes(csv_text(table).encode())
+        if len(table) or name not in ONLY_WITH_ROWS:
+            (folder / f"{name}.csv").write_bytes(csv_text(table).encode())
     events = sorted(views.events(), key=lambda event: event.slice)
     lines = msgspec.json.Encoder().encode_lines([event.as_json() for event in events])
     (folder / "events.jsonl").write_bytes(lines)
@@ -57,10 +59,15 @@ def write_results(views: Views, folder: Path) -> None:
 
 
 def write_uses(frames: Iterable[pl.DataFrame], folder: Path) -> None:
-    time = pl.col("time").cast(pl.Datetime("us")).dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
     with (folder / "uses.jsonl").open("wb") as file:
         for uses in frames:
-            uses.select("id", "word", time, "sense", pl.col("polarity").round(6)).write_ndjson(file)
+            shown = with_iso_time(uses[USES.names()])
+            shown.with_columns(pl.col("polarity").round(6)).write_ndjson(file)
+
+
+def _has_every_use(views: Views) -> bool:
+    with views.store.database.reading() as connection:
+        return connection.execute(schema.uses.select().limit(1)).first() is not None
 
 
 def _merge_senses(views: Views, source: Path, target: Path) -> None:

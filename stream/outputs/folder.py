@@ -1,6 +1,6 @@
 """Puts finished files into the user's folder without touching any that wordtide did not write."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -30,10 +30,10 @@ def check_ours(out: Path) -> None:
         raise SettingsError(f"{taken} is not from wordtide and would be lost; give another --out")
 
 
-def publish(scratch: Path, out: Path) -> None:
-    """An earlier run's table goes even if this run has none like it, so that all agree."""
+def publish(scratch: Path, out: Path, spared: Collection[str] = ()) -> None:
+    """An earlier run's file that this one does not replace goes too, unless it is `spared`."""
     for name in RESULT_FILES:
         if (scratch / name).exists():
             (scratch / name).replace(out / name)
-        elif name != OPENMETRICS:
+        elif name not in spared:
             (out / name).unlink(missing_ok=True)

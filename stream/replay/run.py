@@ -1,6 +1,6 @@
 """A whole replay: read, track, write."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from wordtide.stream.matching.matcher import Matcher
 from wordtide.stream.replay.folder import staging
 from wordtide.stream.replay.gathering import gather
 from wordtide.stream.replay.language import with_language
+from wordtide.stream.replay.period import within_period
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings
 from wordtide.stream.tracking.guidance import Guidance
@@ -19,11 +20,12 @@ from wordtide.stream.tracking.guidance import Guidance
 
 def run_replay(
     batches: Iterable[pl.DataFrame],
-    skipped: Mapping[str, int],
+    skipped: MutableMapping[str, int],
     settings: Settings,
     out: Path,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
     say: Callable[[str], None] = lambda sentence: None,
+    on_uses: Callable[[pl.DataFrame], None] | None = None,
 ) -> None:
     """Leave the state and the output files in `out`.
 
@@ -31,7 +33,7 @@ def run_replay(
     `say` is told what was decided for the user.
     """
     settings.require_words()
-    settings, batches = with_language(settings, batches, say)
+    settings, batches = with_language(settings, within_period(batches, settings, skipped), say)
     lexicon = Guidance(settings).lexicon  # a mistake in its files must not wait for a long read
     # Before the thread starts: this imports much of numba and SciPy, which two threads must not.
     matcher = Matcher(settings.watch, settings.language)
@@ -43,9 +45,8 @@ def run_replay(
         resources = loading.result()
         from wordtide.stream.replay.playing import play
 
-        play(
-            gathered, replace(settings, slice=str(gathered.width)), resources, scratch, on_progress
-        )
+        settings = replace(settings, slice=str(gathered.width))
+        play(gathered, settings, resources, scratch, on_progress, on_uses)
 
 
 def _load(settings: Settings, lexicon: Mapping[str, float]) -> Resources:

@@ -2,14 +2,15 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, Table, bindparam, delete, update
 
 from wordtide.models.arrays import State
-from wordtide.stream.store import schema
+from wordtide.stream.errors import DamagedModelError
+from wordtide.stream.store import memory, schema
 from wordtide.stream.store.database import upsert
 
 Key = tuple[Any, ...]
@@ -23,49 +24,75 @@ def pack(state: State) -> bytes:
 
 
 def unpack(packed: bytes) -> State:
-    with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
-        return dict(arrays)
+    """Each array has a checksum, so damage shows here."""
+    try:
+        with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
+            return dict(arrays)
+    except MemoryError:
+        raise
+    except Exception as error:  # zipfile's and NumPy's share no narrower base
+        raise DamagedModelError from error
 
 
 class Changes:
     """Rows hold values, never increments, so writing them twice does no harm.
 
-    Threads may add changes at the same time, each for its own word.
+    Threads may add and read changes at the same time, each for its own word.
     """
 
     def __init__(self) -> None:
         self.news: list[Row] = []  # events for the outbox
         self.pins: list[Row] = []  # sampled uses that an event shows
-        self._rows: dict[Table, dict[Key, Row]] = {t: {} for t in schema.metadata.sorted_tables}
-        self._dropped: dict[Table, set[Key]] = {table: set() for table in self._rows}
+        self.dropped_texts: dict[str, list[str]] = {}  # by word: sampled, and then forgotten
+        tables = schema.metadata.sorted_tables
+        self._rows: dict[Table, dict[Any, dict[Key, Row]]] = {t: {} for t in tables}  # by key[0]
+        self._dropped: dict[Table, set[Key]] = {table: set() for table in tables}
 
     def put(self, table: Table, *key: Any, **values: Any) -> None:
         """Set some columns of a row, which is made if need be."""
-        self._rows[table].setdefault(key, {}).update(values)
+        self._rows[table].setdefault(key[0], {}).setdefault(key, {}).update(values)
 
     def drop(self, table: Table, *key: Any) -> None:
-        self._rows[table].pop(key, None)
+        self._rows[table].get(key[0], {}).pop(key, None)
         self._dropped[table].add(key)
-
-    def drop_text(self, is_erased: Callable[[str, str | None], bool]) -> None:
-        """Leave out the uses whose message id and author meet the test."""
-        for table in (schema.samples, schema.waiting):
-            rows = self._rows[table].items()
-            self._rows[table] = {k: r for k, r in rows if not is_erased(r["id"], r["author"])}
 
     def put_state(self, word: str, part: str, state: State) -> None:
         self.put(schema.parts, word, part, arrays=pack(state))
 
-    def packed_state(self, word: str, part: str) -> bytes | None:
-        return self._rows[schema.parts].get((word, part), {}).get("arrays")
+    def pending(self, table: Table, *key: Any) -> Row:
+        """The columns of one row that were set."""
+        return self._rows[table].get(key[0], {}).get(key, {})
+
+    def applied(self, table: Table, start: Key, stored: Iterable[Row]) -> list[Row]:
+        """What these changes make of the stored rows whose key has this start."""
+        names = table.primary_key.columns.keys()
+        keyed = ((tuple(row[name] for name in names), row) for row in stored)
+        rows = {key: row for key, row in keyed if key not in self._dropped[table]}
+        for key, values in self._rows[table].get(start[0], {}).items():
+            if key[: len(start)] == start:
+                rows[key] = rows.get(key, dict(zip(names, key, strict=True))) | values
+        return [rows[key] for key in sorted(rows)]
+
+    def refitted(self) -> list[str]:
+        return [word for (word, part), _ in self._items(schema.parts) if part == "senses"]
+
+    def drop_text(self, is_erased: Callable[[str, str | None], bool]) -> None:
+        """Leave out the uses whose message id and author meet the test."""
+        for table in (schema.samples, schema.waiting):
+            for key, row in list(self._items(table)):
+                if is_erased(row["id"], row["author"]):
+                    del self._rows[table][key[0]][key]
+                    self.dropped_texts.setdefault(key[0], []).append(row["text"])
+        for _, row in self._items(schema.memory):
+            row["messages"] = memory.without(row["messages"], is_erased)
 
     @property
     def state_bytes(self) -> int:
-        return sum(len(row["arrays"]) for row in self._rows[schema.parts].values())
+        return sum(len(row["arrays"]) for _, row in self._items(schema.parts))
 
     @property
     def row_count(self) -> int:
-        return sum(map(len, self._rows.values()))
+        return sum(sum(map(len, some.values())) for some in self._rows.values())
 
     def write(self, connection: Connection) -> None:
         """Keys are sorted, so that the file does not depend on which thread finished first."""
@@ -77,6 +104,10 @@ class Changes:
             pins.sort(key=lambda pin: list(pin.values()))
             connection.execute(update(schema.samples).where(*shown).values(pinned=True), pins)
 
+    def _items(self, table: Table) -> Iterator[tuple[Key, Row]]:
+        for rows in self._rows[table].values():
+            yield from rows.items()
+
     def _write_table(self, connection: Connection, table: Table) -> None:
         names = table.primary_key.columns.keys()
         if keys := sorted(self._dropped[table]):
@@ -84,7 +115,7 @@ class Changes:
             dropped = [dict(zip(names, key, strict=True)) for key in keys]
             connection.execute(delete(table).where(*same_key), dropped)
         by_columns = defaultdict(list)
-        for key, values in sorted(self._rows[table].items()):
+        for key, values in sorted(self._items(table)):
             by_columns[frozenset(values)].append(dict(zip(names, key, strict=True), **values))
         for rows in by_columns.values():
             upsert(connection, table, rows)

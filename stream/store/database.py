@@ -12,6 +12,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from wordtide.stream.errors import SettingsError, StateError
 from wordtide.stream.records import STATE_FILE
+from wordtide.stream.store import migrations, schema
 
 SQLITE_PRAGMAS = (
     "journal_mode = WAL",
@@ -35,9 +36,13 @@ END_FROZEN_WRITERS = text("""
 
 
 class Database:
-    """`location` is a folder, which holds an SQLite file, or a PostgreSQL URL."""
+    """`location` is a folder, which holds an SQLite file, or a PostgreSQL URL.
+
+    State of an earlier format is read as it lies, and upgraded before anything is written to it.
+    """
 
     def __init__(self, location: str | Path) -> None:
+        self._stand_ins: list[str] = []
         self.file: Path | None = None
         if "://" in str(location):
             self._engine = _postgres(str(location))
@@ -47,6 +52,21 @@ class Database:
             self._engine = _sqlite(self.file)
             self.name = str(location)
 
+    def open(self) -> bool:
+        """Whether there is any state."""
+        with self.reading() as connection:
+            found = migrations.stored_format(connection, self.name)
+            if found is not None and found < schema.FORMAT:
+                self._stand_ins = migrations.stand_ins(connection)
+        return found is not None
+
+    def upgrade(self) -> None:
+        """Create the tables, or bring them up to date. Of several processes, the first does it."""
+        with self._transaction(alone=True) as connection:
+            if migrations.stored_format(connection, self.name) != schema.FORMAT:
+                migrations.upgrade(connection)
+        self._stand_ins = []
+
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """A consistent snapshot, which holds up no writer."""
@@ -55,18 +75,17 @@ class Database:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
+            if self._stand_ins:
+                self._stand_in(connection)
             yield connection
 
     @contextmanager
     def writing(self, alone: bool = False) -> Iterator[Connection]:
         """One transaction. With `alone` it shuts out other writers, as SQLite always does."""
-        with self._connection() as connection:
-            if self.file:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:
-                _lock(connection, alone)
+        if self._stand_ins:
+            self.upgrade()
+        with self._transaction(alone) as connection:
             yield connection
-            connection.commit()
 
     def scrub(self) -> bool:
         """Empty SQLite's log of the old pages in it. False if a long read is in the way."""
@@ -77,6 +96,22 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def _stand_in(self, connection: Connection) -> None:
+        if migrations.stored_format(connection, self.name) == schema.FORMAT:
+            self._stand_ins = []  # a daemon has upgraded it meanwhile
+        for statement in self._stand_ins:
+            connection.exec_driver_sql(statement)
+
+    @contextmanager
+    def _transaction(self, alone: bool) -> Iterator[Connection]:
+        with self._connection() as connection:
+            if self.file:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                _lock(connection, alone)
+            yield connection
+            connection.commit()
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:

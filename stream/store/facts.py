@@ -6,6 +6,8 @@ from typing import Any
 from wordtide.stream.records import Interval, SenseKind, UseRef
 
 LONGEST_NAME = 256  # characters kept of an id or an author
+MILLION = 10**6
+NO_GROUP, OTHER_GROUPS = "(none)", "(other)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,13 @@ class GroupTally:
     total: int = 0  # of their polarities, in millionths
     squares: int = 0  # the same for the squared polarities
     places: list[int] = field(default_factory=list)  # in the slice's sample, once it has closed
+
+    def add(self, other: "GroupTally") -> None:
+        self.uses += other.uses
+        self.scored += other.scored
+        self.total += other.total
+        self.squares += other.squares
+        self.places += other.places
 
 
 @dataclass(frozen=True, slots=True)

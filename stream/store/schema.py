@@ -104,7 +104,6 @@ words = Table(
     Column("polarity_drift", Float),
     Column("probes", Json(dict[str, float])),
     Column("enough_data", Boolean, server_default=false()),
-    Column("auto_antonym", Boolean, server_default=false()),
     Column("failed_closes", Integer, server_default="0"),
     Column("change", Float),  # the largest of any slice
     Column("set_aside", Text),  # why its uses are only counted
@@ -156,7 +155,7 @@ senses = Table(
     Column("examples", Json(list[UseRef])),
     Column("detected", BigInteger),
     Column("announced", Boolean, server_default=false()),
-    # The engine never writes these three, so they last through refits.
+    # The user's, so they last through refits.
     Column("name", UserText),
     Column("muted", Boolean, server_default=false()),
     Column("merged_into", BigInteger, index=True),
@@ -168,7 +167,7 @@ seeds = Table(
     metadata,
     _key("word", Text),
     _key("name", UserText),
-    Column("examples", Json(list[tuple[str, int, int]])),
+    Column("examples", Json(list[tuple[str, int, int]]), server_default="[]"),
     Column("sense", BigInteger),
 )
 

@@ -1,16 +1,17 @@
 """Opening the state, owning a position in it, and committing."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import Connection, Row, Table, delete, func, insert, inspect, select, update
+from sqlalchemy import Connection, Row, Table, delete, func, insert, select, update
 
 from wordtide.stream.errors import SettingsError, StateError
 from wordtide.stream.records import Rejected, wall_clock
-from wordtide.stream.store import erasure, migrations, outbox, schema
+from wordtide.stream.store import erasure, outbox, schema
 from wordtide.stream.store.changes import Changes
 from wordtide.stream.store.database import Database, upsert
 from wordtide.stream.store.facts import Counts
@@ -36,15 +37,13 @@ class Claim:
 
 
 class Store:
-    """Stored state. An `owner` creates it if need be and, on SQLite, shuts out other owners."""
+    """Stored state. An `owner` creates or upgrades it and, on SQLite, shuts out other owners."""
 
     def __init__(self, location: str | Path, *, owner: bool = False) -> None:
         self.database = Database(location)
         self._lock = ExitStack()
         try:
-            if owner:
-                self._create()
-            self._check_format()
+            self._open(owner)
         except BaseException:
             self.close()
             raise
@@ -130,8 +129,12 @@ class Store:
         counts: Counts,
         rejected: Sequence[Rejected] = (),
         targets: Sequence[str] = (),
+        on_erased: Callable[[Connection, Changes, erasure.Erased], None] = lambda *_: None,
     ) -> erasure.Erased:
-        """Write all or nothing. Returns what was forgotten since the claim's last commit."""
+        """Write all or nothing. Returns what was forgotten since the claim's last commit.
+
+        If anything was, `on_erased` is called within the transaction, after the changes.
+        """
         move = update(schema.positions).filter_by(shard=claim.shard, epoch=claim.epoch)
         with self.database.writing() as connection:
             erased = erasure.since(connection, claim.erasures_seen)
@@ -141,33 +144,53 @@ class Store:
             if erased:
                 changes.drop_text(erased.covers)
             changes.write(connection)
+            if erased:
+                on_erased(connection, changes, erased)
             outbox.enqueue(connection, changes.news, targets)
             _keep_dead_letters(connection, rejected, with_text=not erased)
         claim.position, claim.counts, claim.erasures_seen = position, counts, erased.latest
         return erased
 
-    def _create(self) -> None:
-        if file := self.database.file:
+    def _open(self, owner: bool) -> None:
+        database, file = self.database, self.database.file
+        if file and owner:
             self._lock.enter_context(lock_folder(file.parent))
-        with self.database.writing(alone=True) as connection:
-            if not inspect(connection).has_table(schema.meta.name):
-                migrations.upgrade(connection)
+            if not file.exists():
+                _create(file)
+        if file:
+            _check_file(file, database.name)
+        if owner and not file:
+            database.upgrade()
+        if not database.open():
+            raise StateError(f"there is no wordtide state in {database.name}")
+        if owner and file:
+            database.upgrade()
 
-    def _check_format(self) -> None:
-        name, file = self.database.name, self.database.file
-        missing = StateError(f"there is no wordtide state in {name}")
-        if file and file.parent.is_file():
-            raise StateError(f"{name} is a file; give the folder that holds the state")
-        if file and not file.is_file():
-            raise missing
-        with self.database.reading() as connection:
-            if not inspect(connection).has_table(schema.meta.name):
-                raise missing
-        if (found := self.meta("format")) > schema.FORMAT:
-            raise StateError(f"the state in {name} has format {found}; it needs a later wordtide")
-        if found < schema.FORMAT:
-            with self.database.writing(alone=True) as connection:
-                migrations.upgrade(connection)
+
+def _create(file: Path) -> None:
+    """Made aside and then moved, so that a file without state in it can only be a damaged one."""
+    aside = file.with_name(".wordtide-new")
+    try:
+        shutil.rmtree(aside, ignore_errors=True)
+        aside.mkdir()
+        with closing(Database(aside)) as database:
+            database.upgrade()
+        for log in ("-wal", "-shm"):  # of a file that was deleted; SQLite would apply them
+            Path(f"{file}{log}").unlink(missing_ok=True)
+        (aside / file.name).rename(file)
+        aside.rmdir()
+    except OSError as error:
+        raise StateError(f"cannot keep state in {file.parent}: {error.strerror}") from None
+
+
+def _check_file(file: Path, name: str) -> None:
+    """Before SQLite opens it, which would take an empty file for a new database."""
+    if file.parent.is_file():
+        raise StateError(f"{name} is a file; give the folder that holds the state")
+    if not file.is_file():
+        raise StateError(f"there is no wordtide state in {name}")
+    if not file.stat().st_size:
+        raise StateError(f"{file} is empty: restore it from a backup, or delete it to start afresh")
 
 
 def _keep_dead_letters(

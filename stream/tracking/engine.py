@@ -1,9 +1,11 @@
 """The engine behind `replay`, `run` and its workers. Its caller decides when slices close."""
 
 import os
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import fields, replace
+from functools import partial
 from itertools import compress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,17 +14,21 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from wordtide.stream.records import BACKGROUND, Rejected, wall_clock
+from wordtide.stream.errors import StateError
+from wordtide.stream.records import BACKGROUND, Rejected, Use, wall_clock
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings, microseconds
-from wordtide.stream.store import erasure, schema
+from wordtide.stream.store import erasure, retention, schema
 from wordtide.stream.store.changes import Changes
 from wordtide.stream.store.facts import Counts
 from wordtide.stream.store.store import Store
-from wordtide.stream.tracking.polarity import Mood, slice_mood
+from wordtide.stream.tracking.background import BackgroundTrack
+from wordtide.stream.tracking.forgetting import forget_in_refits
+from wordtide.stream.tracking.groups import with_group_and_fields
+from wordtide.stream.tracking.polarity import Mood, why_no_polarity
 from wordtide.stream.tracking.sampling import clipped
-from wordtide.stream.tracking.track import Track, Workspace
 from wordtide.stream.tracking.word import PostponedError, WordTrack
+from wordtide.stream.tracking.workspace import Workspace
 
 THREADS = min(os.cpu_count() or 1, 8)
 GROUP = 8 * THREADS  # words that close between two chances to commit
@@ -53,13 +59,10 @@ class Engine:
     ) -> None:
         self.settings, self.store, self.width = settings, store, settings.width
         self._workspace = Workspace(settings, store, resources, live)
-        self._lexicon = self._workspace.guidance.lexicon
         self._targets = targets
         adopt(settings, store, resources, live)
         self._claim = store.claim(shard)
-        # A watched word never starts with a space.
-        key = f" {shard}" if shard else BACKGROUND
-        self._background = Track(key, self._workspace, settings.background)
+        self._background = BackgroundTrack(shard, self._workspace)
         self._tracks: dict[str, WordTrack] = {}
         self._active: dict[str, WordTrack] = {}
         threadpool_limits(1, "blas")  # results must not depend on the number of cores
@@ -111,14 +114,23 @@ class Engine:
         Returns each one's `slice`, `rank` and `polarity`, which is NaN if it has to wait.
         """
         numbers = self.width.numbers(uses["time"].to_numpy())
-        uses = clipped(uses).with_columns(slice=numbers).with_row_index("position")
+        uses = with_group_and_fields(clipped(uses)).with_columns(slice=numbers)
+        uses = uses.with_row_index("order")
         ranks, scores = np.empty(len(uses), np.int64), np.empty(len(uses))
         for (word,), some in uses.partition_by("word", as_dict=True).items():
             track = self._background if word == BACKGROUND else self._track(word)
-            rows = some["position"].to_numpy()
+            rows = some["order"].to_numpy()
             ranked = track.ranks(some["text"])
             ranks[rows], scores[rows] = ranked.to_numpy(), track.observe(some.hstack([ranked]))
         return pl.DataFrame({"slice": numbers, "rank": ranks, "polarity": scores})
+
+    def count(self, volumes: Mapping[int, int]) -> None:
+        """Add to the whole stream's number of messages, by slice. Only one shard may count."""
+        self._background.count(volumes)
+
+    def senses_of(self, word: str, number: int, uses: Mapping[int, Use]) -> dict[int, int | None]:
+        """By rank, the senses that the word's last refit gives uses of a closed slice."""
+        return self._track(word).senses_of(number, uses)
 
     def closing(self, last: int) -> Iterator[None]:
         """Close every slice up to `last`. Those that the whole stream left empty cost nothing.
@@ -128,6 +140,7 @@ class Engine:
         """
         if self.closed is not None and last <= self.closed:
             return
+        self._expire()
         words = list(self._active.values())
         pending = self._background.pending.union(*(track.pending for track in words))
         with ThreadPoolExecutor(THREADS) as pool:
@@ -144,21 +157,35 @@ class Engine:
         tracks, changes = (self._background, *self._tracks.values()), self._workspace.changes
         for track in tracks:
             track.save()
-        erased = self.store.commit(self._claim, changes, position, counts, rejected, self._targets)
+        finish = partial(forget_in_refits, language=self._workspace.resources.language)
+        erased = self.store.commit(
+            self._claim, changes, position, counts, rejected, self._targets, on_erased=finish
+        )
         self._workspace.changes = Changes()
         for track in tracks:
             track.committed(erased)
         self._tracks = dict(self._active)
+        self._expire()
+        if erased:
+            with suppress(StateError):  # the commit stands; the next expiry tries again
+                self.store.database.scrub()
 
     def tidy(self) -> None:
         """Apply retention and the bounds on disk use, for all shards."""
         settings, database = self.settings, self.store.database
-        now, retention = wall_clock(), microseconds(settings.retention)
+        now, kept = wall_clock(), microseconds(settings.retention)
+        replay = self.store.meta("replay")
+        spared = replay["closed"] if replay and now < replay["taken_over"] + kept else None
         with database.writing(alone=True) as connection:
-            erasure.prune(connection, settings.window, settings.history)
-            expired = erasure.expire_text(connection, now, retention)
+            retention.prune(connection, settings.window, settings.history, spared)
+            erasure.drop_seen(connection)
+            expired = retention.expire_text(connection, self.width, now, kept)
         if expired:
             database.scrub()
+
+    def _expire(self) -> None:
+        for track in (self._background, *self._tracks.values()):
+            track.expire()
 
     def _track(self, word: str) -> WordTrack:
         if word not in self._active:
@@ -173,23 +200,15 @@ class Engine:
         self, number: int, words: list[WordTrack], pool: ThreadPoolExecutor
     ) -> Generator[None, None, list[WordTrack]]:
         """Returns the words that may go on to later slices."""
-        texts = self._background_texts(number)
-        mood = slice_mood(texts, self._workspace.resources, self._lexicon) if texts else None
+        mood = self._background.mood(number)
         closed: list[bool] = []
         for first in range(0, len(words), GROUP):
             group = words[first : first + GROUP]
             closed += pool.map(lambda track: self._close_word(track, number, mood), group)
             yield
         if self.closed == number - 1:
-            self._background.seal()
+            self._background.close()
         return list(compress(words, closed))
-
-    def _background_texts(self, number: int) -> list[str]:
-        if self.closed is None or number > self.closed:
-            self._background.skip_to(number - 1)
-            return [use.text for _, use in sorted(self._background.sample.uses.items())]
-        rows = self.store.rows(schema.samples, word=self._background.key, slice=number)
-        return [row.text for row in rows]
 
     def _close_word(self, track: WordTrack, number: int, mood: Mood | None) -> bool:
         if track.closed is not None and track.closed >= number:
@@ -204,7 +223,13 @@ class Engine:
 
 def adopt(settings: Settings, store: Store, resources: Resources, live: bool = True) -> None:
     """Record the settings in the state, or refuse those that conflict with it."""
-    store.adopt(fixed_settings(settings, resources), settings=_plain(settings), live=live)
+    free: dict[str, Any] = {"settings": _plain(settings), "live": live}
+    bases = bool(settings.lexicon), bool(settings.rating_field)
+    free["no_polarity"] = why_no_polarity(resources.language, *bases)
+    if live and store.meta("live") is False:
+        closed = (row.closed for row in store.rows(schema.words, word=BACKGROUND))
+        free["replay"] = {"closed": next(closed, None), "taken_over": wall_clock()}
+    store.adopt(fixed_settings(settings, resources), **free)
     store.watch(settings.watch)
 
 

@@ -1,48 +1,39 @@
 """Turns what the trackers found at a close into rows: figures, senses and events."""
 
 import hashlib
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from wordtide.models.arrays import Floats, State
-from wordtide.stream.records import Finding, FittedSense, Interval, SenseFit, Use, wall_clock
+from wordtide.stream.records import Finding, FittedSense, SenseFit, Use, wall_clock
 from wordtide.stream.settings import microseconds
 from wordtide.stream.store import schema
 from wordtide.stream.store.events import MOST_EXAMPLES
 from wordtide.stream.store.facts import Evidence, Share
-from wordtide.stream.tracking.polarity import SlicePolarity, is_auto_antonym, sense_polarity
-from wordtide.stream.tracking.track import Workspace
+from wordtide.stream.tracking.polarity import SlicePolarity, sense_polarity
+from wordtide.stream.tracking.workspace import Workspace
 
 HOUR = 3600 * 10**6
 
 
-class Ledger:
-    """What one close must remember for the next: the window's scores, and the senses seen."""
+class WindowScores:
+    """The polarity of the window's sampled uses, which outlasts their text."""
 
     def __init__(self, window: int, state: State) -> None:
         self._window = window
         self._slices = state.get("slices", np.empty(0, np.int64))
         self._scores = state.get("scores", np.empty(0))
         self.closed = int(state["closed"]) if state else None
-        self.change = float(state.get("change", 0))
-        self.tracked = set(map(int, state.get("tracked", ())))
-        self.confirmed = set(map(int, state.get("confirmed", ())))  # of those tracked
-        self.announced = set(map(int, state.get("announced", ())))
 
     def add(self, number: int, sample: Sequence[Use], fit: SenseFit) -> None:
-        kept = (self._slices > number - self._window) | np.isin(self._slices, list(fit.assigned))
+        kept = np.isin(self._slices, [*np.unique(self._slices)[-self._window :], *fit.assigned])
         self._slices = np.append(self._slices[kept], np.full(len(sample), number))
         self._scores = np.append(self._scores[kept], [use.polarity for use in sample])
         self.closed = number
-        self.change = max(self.change, fit.change or 0)
-        self.tracked = {sense.id for sense in fit.senses}
-        self.confirmed &= self.tracked
-        self.announced |= {news.sense for news in fit.findings if news.sense is not None}
 
-    def scores(self, fit: SenseFit) -> dict[int, dict[int, Floats]]:
+    def by_sense(self, fit: SenseFit) -> dict[int, dict[int, Floats]]:
         """By sense and slice, the polarity of the uses that the fit gave it."""
         found: dict[int, dict[int, Floats]] = {sense.id: {} for sense in fit.senses}
         for number, assigned in fit.assigned.items():
@@ -52,15 +43,7 @@ class Ledger:
         return found
 
     def state(self) -> State:
-        return {
-            "closed": np.array(self.closed),
-            "change": np.array(self.change),
-            "slices": self._slices,
-            "scores": self._scores,
-            "tracked": np.array(sorted(self.tracked), np.int64),
-            "confirmed": np.array(sorted(self.confirmed), np.int64),
-            "announced": np.array(sorted(self.announced), np.int64),
-        }
+        return {"closed": np.array(self.closed), "slices": self._slices, "scores": self._scores}
 
 
 def is_backlog(slice_start: int, slice_end: int, grace: int, now: int) -> bool:
@@ -71,11 +54,11 @@ def is_backlog(slice_start: int, slice_end: int, grace: int, now: int) -> bool:
 class Results:
     def __init__(self, word: str, number: int, workspace: Workspace) -> None:
         self._word, self._number, self._changes = word, number, workspace.changes
+        self._workspace = workspace
         self._width = workspace.settings.width
         start, end = self._width.start(number), self._width.start(number + 1)
         grace = microseconds(workspace.settings.grace)
-        self._live = workspace.live
-        self._detected = wall_clock() if self._live else end
+        self._detected = wall_clock() if workspace.live else end
         self._backlog = is_backlog(start, end, grace, self._detected)
 
     def record_polarity(self, closed: SlicePolarity) -> None:
@@ -89,32 +72,40 @@ class Results:
         for finding in closed.findings:
             self.record_event(finding)
 
-    def record_senses(self, fit: SenseFit, sample: Sequence[Use], ledger: Ledger) -> None:
-        for gone in ledger.tracked - {sense.id for sense in fit.senses}:
-            self._changes.put(schema.senses, self._word, gone, tracked=False)
-        ledger.add(self._number, sample, fit)
-        scores = ledger.scores(fit)
-        polarities = [self._record_sense(sense, scores[sense.id], ledger) for sense in fit.senses]
-        confirmed = [sense.stage == "confirmed" for sense in fit.senses]
+    def record_seeds(self, seeded: Mapping[str, int | None]) -> None:
+        """By name, the sense that each seed became. The fit that follows may not show it yet."""
+        known = {row["sense"] for row in self._workspace.rows(schema.senses, self._word)}
+        unseen = {"stage": "candidate", "tracked": False, "keywords": [], "examples": []}
+        for name, sense in seeded.items():
+            if sense is not None:
+                self._changes.put(schema.seeds, self._word, name, sense=sense)
+                row = {} if sense in known else {**unseen, "slice": self._number}
+                self._changes.put(schema.senses, self._word, sense, name=name, **row)
+
+    def record_senses(self, fit: SenseFit, window: WindowScores) -> None:
+        known = {row["sense"]: row for row in self._workspace.rows(schema.senses, self._word)}
+        for gone in known.keys() - {sense.id for sense in fit.senses}:
+            if known[gone]["tracked"]:
+                self._changes.put(schema.senses, self._word, gone, tracked=False)
+        scores = window.by_sense(fit)
+        for sense in fit.senses:
+            self._record_sense(sense, scores[sense.id], known.get(sense.id, {}).get("detected"))
         self._record_fit(fit, scores)
-        self._changes.put(schema.slices, self._word, self._number, sense_drift=fit.drift)
-        if fit.change is not None:
-            self._changes.put(schema.slices, self._word, self._number, change=fit.change)
-            self._changes.put(schema.words, self._word, change=ledger.change)
-        self._changes.put(
-            schema.words,
-            self._word,
-            sense_drift=fit.drift,
-            enough_data=bool(fit.senses),
-            auto_antonym=is_auto_antonym(list(filter(None, compress(polarities, confirmed)))),
-        )
+        self._record_figures(fit)
         for finding in fit.findings:
             self.record_event(finding)
 
+    def _record_figures(self, fit: SenseFit) -> None:
+        word, put = self._word, self._changes.put
+        put(schema.slices, word, self._number, sense_drift=fit.drift, change=fit.change)
+        put(schema.words, word, sense_drift=fit.drift, enough_data=bool(fit.senses))
+        if fit.change is not None:
+            largest = self._workspace.row(schema.words, word).get("change") or 0
+            put(schema.words, word, change=max(largest, fit.change))
+
     def _record_sense(
-        self, sense: FittedSense, scores: dict[int, Floats], ledger: Ledger
-    ) -> Interval | None:
-        polarity = sense_polarity(np.concatenate(list(scores.values()))) if scores else None
+        self, sense: FittedSense, scores: dict[int, Floats], detected: int | None
+    ) -> None:
         row: dict[str, Any] = {
             "stage": sense.stage,
             "tracked": True,
@@ -122,15 +113,13 @@ class Results:
             "keywords": sense.keywords,
             "substitutes": sense.substitutes,
             "share": sense.shares[max(sense.shares)] if sense.shares else None,
-            "polarity": polarity,
+            "polarity": sense_polarity(np.concatenate(list(scores.values()))) if scores else None,
             "examples": sense.examples[:MOST_EXAMPLES],
         }
-        # An announced sense keeps the time of its event, or its return would alert again.
-        if sense.stage == "confirmed" and sense.id not in ledger.confirmed | ledger.announced:
-            ledger.confirmed.add(sense.id)
+        # A sense that returns keeps its first time, or it would alert again.
+        if sense.stage == "confirmed" and detected is None:
             row["detected"] = self._detected
         self._changes.put(schema.senses, self._word, sense.id, **row)
-        return polarity
 
     def _record_fit(self, fit: SenseFit, scores: dict[int, dict[int, Floats]]) -> None:
         def share(sense: FittedSense, number: int) -> Share:
@@ -154,7 +143,7 @@ class Results:
         self._changes.pins += [{"word": word, "slice": int(n), "place": int(p)} for n, p in shown]
         if finding.type == "new_sense" and not discovered:
             self._changes.put(schema.senses, word, sense, announced=True, detected=self._detected)
-        if self._live:
+        if self._workspace.live:
             self._changes.news.append({"id": id, **row, "due": self._detected})
 
 

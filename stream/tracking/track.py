@@ -1,50 +1,46 @@
 """One key's way through time: its open sample, and the uses that arrived too early for it."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from itertools import pairwise
-from typing import Any
+from math import isnan, nan
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Row
 
 from wordtide.models.arrays import Floats
 from wordtide.stream.records import Use, wall_clock
-from wordtide.stream.resources import Resources
-from wordtide.stream.settings import Settings, microseconds
+from wordtide.stream.settings import microseconds
 from wordtide.stream.store import schema
-from wordtide.stream.store.changes import Changes
+from wordtide.stream.store.changes import Row
 from wordtide.stream.store.erasure import Erased
-from wordtide.stream.store.store import Store
-from wordtide.stream.tracking.guidance import Guidance
-from wordtide.stream.tracking.sampling import Sample, background_ranks
+from wordtide.stream.store.retention import counts_from
+from wordtide.stream.tracking.polarity import Scored
+from wordtide.stream.tracking.sampling import Sample
 from wordtide.stream.tracking.waiting import Waiting
+from wordtide.stream.tracking.workspace import Workspace
 
-USE_FIELDS = ("id", "time", "text", "start", "end", "author", "polarity")
-
-
-@dataclass
-class Workspace:
-    """What the tracks of one engine share."""
-
-    settings: Settings
-    store: Store
-    resources: Resources
-    live: bool
-    changes: Changes = field(default_factory=Changes)
-
-    @cached_property
-    def guidance(self) -> Guidance:
-        return Guidance(self.settings)
+AS_THEY_ARE = ("id", "time", "text", "start", "end", "author", "group")
 
 
-def stored_use(row: Row[Any]) -> Use:
-    return Use(*(getattr(row, name) for name in USE_FIELDS))
+def stored_use(row: Row) -> Use:
+    return Use(
+        **{name: row[name] for name in AS_THEY_ARE},
+        polarity=nan if row["polarity"] is None else row["polarity"],
+        fields=row["fields"] and json.dumps(row["fields"]),
+    )
 
 
-class Track:
-    """Slices up to `closed` are final and the next is open. Alone, this tracks the background.
+def use_row(use: Use) -> Row:
+    row = {name: getattr(use, name) for name in AS_THEY_ARE}
+    row["polarity"] = None if isnan(use.polarity) else use.polarity
+    row["fields"] = use.fields and json.loads(use.fields)
+    return row
+
+
+class Track(ABC):
+    """Slices up to `closed` are final and the next is open.
 
     Models only ever see the open slice: later uses wait, in order, until theirs opens.
     """
@@ -55,13 +51,15 @@ class Track:
         self.key = key
         self._workspace = workspace
         self._size = size
-        store = workspace.store
-        self._row = next(iter(store.rows(schema.words, word=key)), None)
-        self.closed: int | None = self._row.closed if self._row else None
-        held = [] if self.closed is None else store.rows(schema.samples, word=key, slice=self._open)
-        self.sample = Sample(size, {row.rank: stored_use(row) for row in held}, self.caps_authors)
-        self._saved_ranks = set(self.sample.uses)
-        self._waiting = Waiting(key, store.rows(schema.waiting, word=key))
+        self._row = workspace.row(schema.words, key)
+        self.closed: int | None = self._row.get("closed")
+        held = [] if self.closed is None else workspace.rows(schema.samples, key, self._open)
+        self.sample = Sample(size, {r["rank"]: stored_use(r) for r in held}, self.caps_authors)
+        # By rank, the sampled uses that have a row, and when their retention began.
+        self._saved: dict[int, int | None] = {r["rank"]: r["stored"] or self._stamp() for r in held}
+        self._waiting = Waiting(key, workspace.store.rows(schema.waiting, word=key))
+        self._total: int = self._row.get("uses", 0)
+        self._counts: dict[int, int] = {}
 
     @property
     def pending(self) -> set[int]:
@@ -77,8 +75,9 @@ class Track:
         assert self.closed is not None
         return self.closed + 1
 
+    @abstractmethod
     def ranks(self, texts: pl.Series) -> pl.Series:
-        return pl.Series("rank", background_ranks(texts, self._workspace.settings.seed))
+        """Those with the lowest make the sample."""
 
     def observe(self, uses: pl.DataFrame) -> Floats:
         """Take uses with a `slice` and a `rank`. Returns each one's polarity, NaN if it waits."""
@@ -97,6 +96,18 @@ class Track:
             scores[rows[first:last]] = self._take(uses[int(first) : int(last)], bool(late[first]))
         return scores
 
+    def count(self, added: Mapping[int, int]) -> None:
+        """Add to the number of uses in some slices."""
+        workspace = self._workspace
+        for number, count in added.items():
+            if number not in self._counts:
+                stored = workspace.store.rows(schema.slices, word=self.key, slice=number)
+                self._counts[number] = stored[0].uses if stored else 0
+            self._counts[number] += count
+            self._total += count
+            workspace.changes.put(schema.slices, self.key, number, uses=self._counts[number])
+            workspace.changes.put(schema.words, self.key, uses=self._total)
+
     def skip_to(self, closed: int) -> None:
         """Move on over slices that need no closing, and let in the uses that waited."""
         if self.closed is None or closed > self.closed:
@@ -112,42 +123,60 @@ class Track:
         stored = wall_clock() if self._workspace.live else None
         for place, (rank, use) in enumerate(self.sample.in_order()):
             self._put_use(rank, use, place=place, stored=stored)
-        self.sample, self._saved_ranks = Sample(self._size, {}, self.caps_authors), set()
+        self.sample, self._saved = Sample(self._size, {}, self.caps_authors), {}
         self._mark(self._open)
 
     def save(self) -> None:
         """Add to the changes whatever so far lives only in memory."""
         self._waiting.save(self._workspace.changes)
         self._drop_evicted()
-        for rank in self.sample.uses.keys() - self._saved_ranks:
-            self._put_use(rank, self.sample.uses[rank])
-        self._saved_ranks = set(self.sample.uses)
+        if unsaved := self.sample.uses.keys() - self._saved.keys():
+            stored = self._stamp()
+            for rank in unsaved:
+                self._put_use(rank, self.sample.uses[rank], stored=stored)
+                self._saved[rank] = stored
+
+    def expire(self) -> None:
+        """Drop from memory the text whose retention has ended, so that it is not written again."""
+        if self._workspace.live:
+            last = wall_clock() - microseconds(self._workspace.settings.retention)
+            self._waiting.expire(last)
+            old = {rank for rank, stored in self._saved.items() if stored and stored <= last}
+            if old := old & self.sample.uses.keys():
+                self.sample.remove(old)
 
     def committed(self, erased: Erased) -> None:
-        """Drop from memory the text that the store may no longer hold."""
-        self._waiting.expire(wall_clock() - microseconds(self._workspace.settings.retention))
+        """Drop from memory what the store has taken over, and what was forgotten."""
+        if self.closed is not None:
+            self._counts = {n: count for n, count in self._counts.items() if n > self.closed}
         if erased:
             held = self.sample.uses.items()
             self.sample.remove([rank for rank, use in held if erased.covers(use.id, use.author)])
             self._waiting.erase(erased)
 
-    def _score(self, uses: pl.DataFrame, late: bool) -> Floats:
-        return np.zeros(len(uses))
+    @abstractmethod
+    def _score(self, uses: pl.DataFrame, late: bool) -> Scored: ...
 
     def _take(self, uses: pl.DataFrame, late: bool) -> Floats:
-        scores = self._score(uses, late)
+        scored = self._score(uses, late)
         if not late:
-            self.sample.offer(uses, uses["rank"].to_numpy(), scores)
-        return scores
+            self.sample.offer(uses, uses["rank"].to_numpy(), *scored)
+        return scored.scores
 
     def _mark(self, closed: int) -> None:
         self.closed = closed
         self._workspace.changes.put(schema.words, self.key, closed=closed)
 
     def _drop_evicted(self) -> None:
-        for rank in self._saved_ranks - self.sample.uses.keys():
+        for rank in self._saved.keys() - self.sample.uses.keys():
+            del self._saved[rank]
             self._workspace.changes.drop(schema.samples, self.key, self._open, rank)
 
     def _put_use(self, rank: int, use: Use, **more: int | None) -> None:
-        values = {name: getattr(use, name) for name in USE_FIELDS}
-        self._workspace.changes.put(schema.samples, self.key, self._open, rank, **values, **more)
+        changes = self._workspace.changes
+        changes.put(schema.samples, self.key, self._open, rank, **use_row(use), **more)
+
+    def _stamp(self) -> int | None:
+        workspace = self._workspace
+        now = wall_clock()
+        return counts_from(self._open, workspace.settings.width, now) if workspace.live else None

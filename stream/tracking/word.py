@@ -1,25 +1,26 @@
-"""A watched word: its counts, and the two trackers that read its uses."""
+"""A watched word, and the two trackers that read its uses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from wordtide.models.arrays import Floats, State, nest, unnest
-from wordtide.stream.errors import StateError
+from wordtide.stream.errors import DamagedModelError, StateError
 from wordtide.stream.records import Use
 from wordtide.stream.store import schema
-from wordtide.stream.store.changes import unpack
-from wordtide.stream.store.erasure import Erased
-from wordtide.stream.tracking.polarity import Mood, PolarityTracker
-from wordtide.stream.tracking.results import Ledger, Results
+from wordtide.stream.tracking.groups import GroupCounter
+from wordtide.stream.tracking.polarity import Mood, PolarityTracker, Scored
+from wordtide.stream.tracking.results import Results, WindowScores
 from wordtide.stream.tracking.sampling import use_ranks
 from wordtide.stream.tracking.senses import SenseTracker
-from wordtide.stream.tracking.track import Track, Workspace
+from wordtide.stream.tracking.track import Track
+from wordtide.stream.tracking.workspace import Workspace
 
 CLOSE_ATTEMPTS = 3
+SCORES = "ledger"  # what stored arrays call the window's scores
 
 
 class PostponedError(Exception):
@@ -27,50 +28,57 @@ class PostponedError(Exception):
 
 
 class WordTrack(Track):
-    """Sense state is large and changes only at a close, so it is in memory only then."""
+    """Sense state is large and changes only at a close, so it is in memory only then.
+
+    A damaged model sets the word aside: its uses are counted and sampled, its slices close without
+    that model, and each close tries it again.
+    """
 
     caps_authors = True
 
     def __init__(self, word: str, workspace: Workspace) -> None:
         super().__init__(word, workspace, workspace.settings.sample)
-        self.failed_closes: int = self._row.failed_closes if self._row else 0
-        self._total: int = self._row.uses if self._row else 0
-        self._counts: dict[int, int] = {}
-        self._polarity_changed = False
+        self.failed_closes: int = self._row.get("failed_closes", 0)
+        self._set_aside: str | None = self._row.get("set_aside")
+        self._polarity_changed = self._polarity_damaged = False
+        self._groups = GroupCounter(word, workspace) if workspace.settings.group_field else None
 
     @cached_property
     def polarity(self) -> PolarityTracker:
         workspace = self._workspace
-        return PolarityTracker(
+        tracker = partial(
+            PolarityTracker,
             self.key,
             workspace.resources,
             window=workspace.settings.window,
             probes=workspace.guidance.probes.get(self.key, {}),
             lexicon=workspace.guidance.lexicon,
             spellings=workspace.guidance.spellings(self.key),
-            state=self._state("polarity") or None,
         )
+        return workspace.load(self.key, "polarity", lambda state: tracker(state=state or None))
 
-    def senses(self) -> tuple[SenseTracker, Ledger]:
+    def senses(self) -> tuple[SenseTracker, WindowScores]:
         """The sense tracker as the last close left it, with the user's curation applied."""
-        settings, state = self._workspace.settings, self._state("senses")
-        tracker = SenseTracker(
-            self.key,
-            self._workspace.resources,
-            window=settings.window,
-            sensitivity=settings.sensitivity,
-            seed=settings.seed,
-            embeddings=settings.embeddings,
-            state=unnest("tracker", state) or None,
-        )
-        ledger = Ledger(settings.window, unnest("ledger", state))
-        rows = self._workspace.store.rows(schema.senses, word=self.key)
-        for row in rows:
-            if {row.merged_into, row.sense} <= ledger.tracked:
-                tracker.merge(row.merged_into, row.sense)
-            elif row.sense in ledger.tracked and (row.name or row.muted):
-                tracker.hold(row.sense)
-        return tracker, ledger
+        tracker, scores = self._workspace.load(self.key, "senses", self._sense_tracker)
+        rows = self._workspace.rows(schema.senses, self.key)
+        tracked = {row["sense"]: row for row in rows if row["tracked"]}
+        for sense, row in tracked.items():
+            if row.get("merged_into") in tracked:
+                tracker.merge(row["merged_into"], sense)
+            elif row.get("name") or row.get("muted"):
+                tracker.hold(sense)
+        return tracker, scores
+
+    def senses_of(self, number: int, uses: Mapping[int, Use]) -> dict[int, int | None]:
+        """By rank, the senses that the last refit gives uses of a closed slice."""
+        assigned = self._workspace.row(schema.fits, self.key, number).get("assigned", [])
+        sampled = self._workspace.rows(schema.samples, self.key, number) if assigned else []
+        senses = {row["rank"]: assigned[row["place"]] for row in sampled if row["rank"] in uses}
+        if rest := {rank: use for rank, use in uses.items() if senses.get(rank) is None}:
+            tracker = self.senses()[0]
+            found = [tracker.classify(use.text, use.start, use.end) for use in rest.values()]
+            senses.update(zip(rest, found, strict=True))
+        return senses
 
     def ranks(self, texts: pl.Series) -> pl.Series:
         return pl.Series("rank", use_ranks(texts, self._workspace.settings.seed))
@@ -78,8 +86,7 @@ class WordTrack(Track):
     def observe(self, uses: pl.DataFrame) -> Floats:
         scores = super().observe(uses)
         numbers, counts = np.unique(uses["slice"].to_numpy(), return_counts=True)
-        for number, count in zip(numbers.tolist(), counts.tolist(), strict=True):
-            self._count(number, count)
+        self.count(dict(zip(numbers.tolist(), counts.tolist(), strict=True)))
         return scores
 
     def close(self, mood: Mood | None) -> None:
@@ -89,12 +96,16 @@ class WordTrack(Track):
         """
         sample = [use for _, use in self.sample.in_order()]
         results, failures = Results(self.key, self._open, self._workspace), self.failed_closes
-        with self._attempt():
+        damage: list[DamagedModelError] = []
+        with self._attempt(damage):
             self._refit(sample, results)
-        with self._attempt():
+        with self._attempt(damage):
             results.record_polarity(self.polarity.close(self._open, sample, mood))
-            self._polarity_changed = True
+            self._polarity_changed, self._polarity_damaged = True, False
+        if self._groups:
+            self._groups.place(self._open, sample)
         self.seal()
+        self._note_damage(next(iter(damage), None))
         if self.failed_closes == failures:
             self._set_failed_closes(0)
 
@@ -106,28 +117,42 @@ class WordTrack(Track):
             changes.put(schema.words, self.key, open_polarity=self.polarity.peek())
             self._polarity_changed = False
 
-    def committed(self, erased: Erased) -> None:
-        super().committed(erased)
-        if self.closed is not None:
-            self._counts = {n: count for n, count in self._counts.items() if n > self.closed}
+    def _sense_tracker(self, state: State) -> tuple[SenseTracker, WindowScores]:
+        settings = self._workspace.settings
+        tracker = SenseTracker(
+            self.key,
+            self._workspace.resources,
+            window=settings.window,
+            sensitivity=settings.sensitivity,
+            seed=settings.seed,
+            embeddings=settings.embeddings,
+            state=unnest("tracker", state) or None,
+        )
+        return tracker, WindowScores(settings.window, unnest(SCORES, state))
 
     def _refit(self, sample: Sequence[Use], results: Results) -> None:
-        tracker, ledger = self.senses()
-        if ledger.closed != self._open:  # as it is when only the polarity failed last time
-            results.record_senses(tracker.close(self._open, sample), sample, ledger)
-            state = nest("tracker", tracker.state()) | nest("ledger", ledger.state())
-            self._workspace.changes.put_state(self.key, "senses", state)
+        tracker, scores = self.senses()
+        if scores.closed == self._open:  # as it is when only the polarity failed last time
+            return
+        seeds = self._workspace.rows(schema.seeds, self.key)
+        seeded = {s["name"]: tracker.seed(s["examples"]) for s in seeds if s["sense"] is None}
+        fit = tracker.close(self._open, sample)
+        scores.add(self._open, sample, fit)
+        state = nest("tracker", tracker.state()) | nest(SCORES, scores.state())
+        results.record_seeds(seeded)
+        results.record_senses(fit, scores)
+        self._workspace.changes.put_state(self.key, "senses", state)
 
     @contextmanager
-    def _attempt(self) -> Iterator[None]:
+    def _attempt(self, damage: list[DamagedModelError]) -> Iterator[None]:
         try:
             yield
+        except DamagedModelError as error:
+            damage.append(error)
         except Exception as error:
             if isinstance(error, StateError) or not self._workspace.live:
                 raise
-            import structlog
-
-            structlog.get_logger().exception("a slice failed to close", word=self.key)
+            self._workspace.log.exception("a slice failed to close", word=self.key)
             self._set_failed_closes(self.failed_closes + 1)
             if self.failed_closes <= CLOSE_ATTEMPTS:
                 raise PostponedError from error
@@ -136,22 +161,28 @@ class WordTrack(Track):
         self.failed_closes = count
         self._workspace.changes.put(schema.words, self.key, failed_closes=count)
 
-    def _score(self, uses: pl.DataFrame, late: bool) -> Floats:
-        self._polarity_changed = True
-        return self.polarity.observe(uses, late).astype(np.float64)
+    def _note_damage(self, error: DamagedModelError | None) -> None:
+        reason = error and str(error)
+        if reason:
+            self._workspace.log.error("a word is set aside", word=self.key, reason=reason)
+        if reason != self._set_aside:
+            self._set_aside = reason
+            self._workspace.changes.put(schema.words, self.key, set_aside=reason)
 
-    def _count(self, number: int, count: int) -> None:
-        if number not in self._counts:
-            stored = self._workspace.store.rows(schema.slices, word=self.key, slice=number)
-            self._counts[number] = stored[0].uses if stored else 0
-        self._counts[number] += count
-        self._total += count
-        self._workspace.changes.put(schema.slices, self.key, number, uses=self._counts[number])
-        self._workspace.changes.put(schema.words, self.key, uses=self._total)
+    def _score(self, uses: pl.DataFrame, late: bool) -> Scored:
+        if self._has_polarity():
+            self._polarity_changed = True
+            scored = self.polarity.learn(uses, late)
+        else:
+            scored = Scored(np.full(len(uses), np.nan), np.ones(len(uses), bool))
+        if self._groups:
+            self._groups.add(uses, np.where(scored.originals, scored.scores, np.nan))
+        return scored
 
-    def _state(self, part: str) -> State:
-        packed = self._workspace.changes.packed_state(self.key, part)
-        if packed is None:
-            stored = self._workspace.store.rows(schema.parts, word=self.key, part=part)
-            packed = stored[0].arrays if stored else None
-        return unpack(packed) if packed else {}
+    def _has_polarity(self) -> bool:
+        try:
+            return not self._polarity_damaged and bool(self.polarity)
+        except DamagedModelError as error:
+            self._polarity_damaged = True
+            self._note_damage(error)
+            return False

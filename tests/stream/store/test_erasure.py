@@ -1,19 +1,24 @@
 import json
+from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
+import pytest
+
 from tests.engines import SensesById
-from tests.streams import WORD, planted_stream
+from tests.streams import START, WORD, planted_stream
+from wordtide.stream.api import replay
 from wordtide.stream.records import Finding, Rejected, wall_clock
-from wordtide.stream.store import erasure, schema
+from wordtide.stream.store import schema
 from wordtide.stream.store.curation import merge_senses, mute_sense, name_sense
 from wordtide.stream.store.store import Store
+from wordtide.stream.tracking import forgetting
 
 DAY = 86_400 * 10**6
 
 
 def forget(rig, ids=(), authors=()):
     with Store(rig.location) as store:
-        return erasure.forget(store.database, ids, authors)
+        return forgetting.forget(store, ids, authors)
 
 
 def is_stored(rig, text):
@@ -123,3 +128,59 @@ def test_an_announced_sense_that_returns_keeps_its_time_of_detection(rigs):
         rig.play(messages[7 * 60 :])
     (returned,) = rig.store.rows(schema.senses, announced=True)
     assert (returned.tracked, returned.detected) == (True, announced.detected)
+
+
+def days_later(monkeypatch, days):
+    later = (wall_clock() + days * DAY) * 1000
+    monkeypatch.setattr("time.time_ns", lambda: later)
+
+
+def test_a_jump_of_the_clock_deletes_nothing(rigs, location):
+    rig = rigs(location, history=8)
+    rig.play(planted_stream(4, 2))
+    before = rig.results()
+    rig.play(planted_stream(1, uses=3, start=START.replace(year=2026)))
+    rig.engine.tidy()
+    after = rig.results()
+    for table in ("samples", "slices", "fits", "events"):
+        assert all(row in after[table] for row in before[table]), table
+
+
+def test_a_daemon_keeps_what_a_replay_stored_until_retention_ends(rigs, tmp_path, monkeypatch):
+    messages, settings = planted_stream(10, 2), {"window": 2, "history": 3, "retention": "7d"}
+    replay(messages[: 6 * 60], [WORD], slice="1d", window=2, out=tmp_path / "out")
+    rig = rigs(tmp_path / "out", **settings)
+    rig.play(messages[6 * 60 :])
+    rig.restart()
+    rig.engine.tidy()
+    assert rig.views.sampled_uses(WORD)["slice"].n_unique() == 6 + 2
+    assert len(rig.store.rows(schema.slices, word=WORD)) == 6 + 3
+    assert len(rig.views.events()) == 1
+    days_later(monkeypatch, 8)
+    rig.engine.tidy()
+    assert not rig.store.rows(schema.samples)
+    assert len(rig.store.rows(schema.slices, word=WORD)) == 3
+
+
+@pytest.mark.parametrize("watched", [[WORD], ["zebra"]])
+def test_text_in_a_slice_that_never_closes_ends_with_its_retention(rigs, monkeypatch, watched):
+    rig, messages = rigs(retention="7d"), with_secrets(planted_stream(1))
+    rig.play(messages, close_last=False)
+    rig.engine.set_watch(watched)
+    for days, is_kept in ((6, True), (2, False)):
+        days_later(monkeypatch, days)
+        rig.engine.tidy()
+        assert is_stored(rig, "xyzzy") == is_kept
+    rig.close_through(rig.number(messages[0]))
+    rig.commit()
+    assert not is_stored(rig, "xyzzy")
+
+
+def test_a_slice_that_is_longer_than_the_retention_keeps_its_sample_to_its_end(rigs, monkeypatch):
+    rig = rigs(retention="1h")
+    tomorrow = datetime.now(UTC).replace(hour=0, minute=0, second=0) + timedelta(days=1)
+    monkeypatch.setattr("time.time_ns", lambda: int(tomorrow.timestamp()) * 10**9)
+    rig.play(planted_stream(1, start=tomorrow), close_last=False)
+    monkeypatch.setattr("time.time_ns", lambda: int(tomorrow.timestamp() + 23 * 3600) * 10**9)
+    rig.engine.tidy()
+    assert len(rig.views.sampled_uses(WORD)) == 40

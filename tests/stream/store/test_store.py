@@ -158,3 +158,22 @@ def test_muting_withdraws_an_undelivered_alert(rigs):
     rig.play(fresh_stream())
     mute_sense(rig.store.database, WORD, NEW)
     assert Outbox(rig.store.database).pending() == {}
+
+
+def test_a_database_of_no_bytes_is_refused_and_left_as_it_is(tmp_path):
+    (tmp_path / "wordtide.db").touch()
+    for owner in (True, False):
+        with pytest.raises(StateError, match=r"wordtide\.db is empty"):
+            Store(tmp_path, owner=owner)
+    assert (tmp_path / "wordtide.db").stat().st_size == 0
+
+
+def test_a_crash_while_state_is_created_leaves_no_file_to_refuse(tmp_path):
+    code = f"""if True:
+        import os, sqlalchemy
+        from wordtide.stream.store.store import Store
+        sqlalchemy.event.listen(sqlalchemy.Engine, "commit", lambda _: os._exit(9))
+        Store({str(tmp_path)!r}, owner=True)"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 9
+    with Store(tmp_path, owner=True) as store:
+        assert store.meta("format") == schema.FORMAT

@@ -104,11 +104,16 @@ def test_a_gap_of_a_thousand_years_is_passed_without_closing_its_slices(rigs, se
 
 def test_a_silent_word_closes_every_slice_against_its_background(rigs, senses_by_id, monkeypatch):
     rig, messages, backgrounds = rigs(watch=["zebra"]), planted_stream(3), []
-    mood = "wordtide.stream.tracking.engine.slice_mood"
-    monkeypatch.setattr(mood, lambda texts, *_: backgrounds.append(set(texts)))
+    close = PolarityTracker.close
+
+    def watching(self, number, sample, mood):
+        backgrounds.append(set(mood.texts))
+        return close(self, number, sample, mood)
+
+    monkeypatch.setattr(PolarityTracker, "close", watching)
     rig.play(messages)
     assert [sample for _, _, sample in senses_by_id.closes] == [[], [], []]
-    assert backgrounds[1] == {message["text"] for message in messages[60:120]}
+    assert backgrounds[1] == {message["text"].lower() for message in messages[60:120]}
     assert counts(rig, "zebra") == [0, 0, 0]
 
 

@@ -1,0 +1,19 @@
+"""A share of a sample, with its uncertainty."""
+
+from math import sqrt
+
+from wordtide.models.arrays import Ints
+
+Z = 1.645  # for a 90% interval
+
+
+def stratified_share(hits: Ints, sampled: Ints, sizes: Ints) -> tuple[float, float, float]:
+    """The share in all strata together, from a sample of each, and the ends of its interval.
+
+    The interval is Wilson's, which holds for few hits or none, at Kish's effective sample size.
+    """
+    weights = sizes / sampled / sizes.sum()
+    share, trials = min(float(weights @ hits), 1.0), float(1 / (weights**2 @ sampled))
+    centre = (share * trials + Z**2 / 2) / (trials + Z**2)
+    margin = Z * sqrt(trials * share * (1 - share) + Z**2 / 4) / (trials + Z**2)
+    return share, max(centre - margin, 0.0), min(centre + margin, 1.0)

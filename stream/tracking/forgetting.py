@@ -1,0 +1,94 @@
+"""Erases messages, and the words that only they held from keywords and the sense models."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import polars as pl
+from sqlalchemy import Connection, Table, select, update
+
+from wordtide.models.senses.scan.forgetting import without_words
+from wordtide.stream.errors import DamagedModelError, StateError
+from wordtide.stream.matching.tokens import token_table
+from wordtide.stream.store import erasure, schema
+from wordtide.stream.store.changes import Changes, pack, unpack
+from wordtide.stream.store.erasure import Erased
+from wordtide.stream.store.store import Store
+
+IsGone = Callable[[str], bool]
+
+
+def forget(store: Store, ids: Collection[str], authors: Collection[str]) -> int:
+    """Erase these messages and everything by these authors. Returns the texts erased."""
+    language, is_live = (store.meta("fixed") or {}).get("language", "en"), store.meta("live")
+    with store.database.writing(alone=True) as connection:
+        count, texts = erasure.erase(connection, ids, authors)
+        for word, erased in texts.items():
+            gone = _lemmas(erased, language) - _stored_lemmas(connection, word, language)
+            _remove(connection, word, gone.__contains__)
+            if is_live:
+                erasure.tell_engines(connection, word, gone)
+    if not store.database.scrub():
+        raise StateError("erased, but a reader keeps old pages in SQLite's log: run forget again")
+    return count
+
+
+def forget_in_refits(
+    connection: Connection, changes: Changes, erased: Erased, language: str
+) -> None:
+    """Finish a `forget` that came while the refits just written were only in memory."""
+    for word in changes.refitted():
+        dropped = _lemmas(changes.dropped_texts.get(word, ()), language)
+        if dropped:
+            dropped -= _stored_lemmas(connection, word, language)
+        _remove(connection, word, cache(partial(_is_gone, word, dropped, erased)))
+
+
+def _is_gone(word: str, dropped: set[str], erased: Erased, lemma: str) -> bool:
+    return lemma in dropped or erased.covers_lemma(word, lemma)
+
+
+def _lemmas(texts: Iterable[str], language: str) -> set[str]:
+    """With the words as they are written, since a substitute need not be a lemma."""
+    tokens = token_table(pl.Series(list(texts), dtype=pl.String), language).unique("word")
+    return {*tokens["word"].str.to_lowercase(), *tokens["lemma"].drop_nulls()}
+
+
+def _stored_lemmas(connection: Connection, word: str, language: str) -> set[str]:
+    return _lemmas(connection.scalars(select(schema.samples.c.text).filter_by(word=word)), language)
+
+
+def _remove(connection: Connection, word: str, is_gone: IsGone) -> None:
+    def kept(words: Sequence[str]) -> list[str]:
+        return [one for one in words if not is_gone(one)]
+
+    def shares(some: Sequence[Any]) -> list[Any]:
+        return [replace(share, keywords=kept(share.keywords)) for share in some]
+
+    def evidence(shown: Any) -> Any:
+        return replace(shown, keywords=kept(shown.keywords), substitutes=kept(shown.substitutes))
+
+    _rewrite(connection, schema.senses, {"word": word}, keywords=kept, substitutes=kept)
+    _rewrite(connection, schema.fits, {"word": word}, shares=shares)
+    _rewrite(connection, schema.events, {"word": word}, evidence=evidence)
+    model = partial(_model_without, is_gone)
+    _rewrite(connection, schema.parts, {"word": word, "part": "senses"}, arrays=model)
+
+
+def _model_without(is_gone: IsGone, packed: bytes) -> bytes:
+    try:
+        return pack(without_words(unpack(packed), is_gone))
+    except DamagedModelError:
+        return b""  # it stays damaged, and holds no words
+
+
+def _rewrite(
+    connection: Connection, table: Table, which: Mapping[str, str], **edits: Callable[[Any], Any]
+) -> None:
+    keys = table.primary_key.columns.keys()
+    for row in connection.execute(select(*table.c[*keys, *edits]).filter_by(**which)).all():
+        old = {name: value for name in edits if (value := getattr(row, name))}
+        if (new := {name: edits[name](value) for name, value in old.items()}) != old:
+            key = {name: getattr(row, name) for name in keys}
+            connection.execute(update(table).filter_by(**key).values(**new))
