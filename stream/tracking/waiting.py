@@ -23,6 +23,8 @@ COLUMNS = pl.Schema(
         "end": pl.Int32(),
         "author": pl.String(),
         "label": pl.Float64(),
+        "group": pl.String(),
+        "fields": pl.String(),
         "stored": pl.Int64(),
     }
 )
@@ -44,8 +46,8 @@ class Waiting:
 
     def hold(self, uses: pl.DataFrame) -> None:
         arrival = pl.int_range(self._arrivals, self._arrivals + len(uses))
-        label = pl.col("label") if "label" in uses else None
-        held = uses.with_columns(arrival=arrival, label=label, stored=wall_clock())
+        absent = {name: None for name in ("label", "group", "fields") if name not in uses}
+        held = uses.with_columns(arrival=arrival, stored=wall_clock(), **absent)
         self._uses = pl.concat([self._uses, held[COLUMNS.names()].cast(COLUMNS)])
         self._arrivals += len(uses)
         self.slices.update(uses["slice"].unique())

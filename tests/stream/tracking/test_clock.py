@@ -55,7 +55,7 @@ def test_a_slice_stays_open_through_the_grace_period_and_closes_after_it():
 @pytest.mark.parametrize("place", [0, 1, 2, 7])
 def test_one_stray_date_moves_nothing_even_if_it_comes_first(stray, place):
     clock = new_clock()
-    old = read(clock, np.insert(steady(0, 1), place, stray))
+    old = read(clock, np.insert(steady(0, 1, each=30), place, stray))
     assert (clock.first, clock.open) == (BASE, BASE)
     assert old == (stray < 0)
 
@@ -71,11 +71,103 @@ def test_strays_scattered_through_a_busy_stream_move_nothing():
     assert clock.open == BASE + 1
 
 
-def test_a_real_gap_is_crossed_and_what_lies_before_the_window_is_then_too_old():
+def test_a_real_gap_is_crossed_and_makes_nothing_too_old_until_a_window_has_passed():
     clock = new_clock()
-    assert read(clock, [*steady(0, 2), *steady(5000, 5001)]) == 0
-    assert clock.open == BASE + 5000
-    assert read(clock, [1.5, 5000 - WINDOW - 0.1, 5000 - WINDOW]) == 2
+    assert read(clock, [*steady(0, 2), *steady(5000, 5003)]) == 0
+    assert clock.open == BASE + 5002
+    assert read(clock, [1.5, 2500, -WINDOW - 0.1]) == 1
+    read(clock, steady(5003, 5010))
+    assert read(clock, [1.5, 5009 - WINDOW - 0.1, 5009 - WINDOW]) == 2
+
+
+@pytest.mark.parametrize("wrong", [3, 10])
+@pytest.mark.parametrize("place", [0, 1, 4, 40, 59, 60])
+@pytest.mark.parametrize("pause", [False, True])
+def test_a_few_messages_dated_now_never_outvote_a_month_old_backlog(wrong, place, pause):
+    clock, now, hours = new_clock(), at(720.5)[0], steady(0, 5, each=30)
+    old = read(clock, hours[:place], now=now) if place else 0
+    old += read(clock, [720.5] * wrong, now=now)
+    if pause:
+        fall_silent(clock, "a", now + (HOUR if place > 2 else 0))
+    assert old + read(clock, hours[place:], now=now) == 0
+    assert (clock.first, clock.open) == (BASE, BASE + 4)
+
+
+def test_wrong_dates_in_an_otherwise_empty_partition_move_nothing():
+    for order in ("ab", "ba"):
+        clock = new_clock("ab")
+        for partition in order:
+            read(clock, steady(0, 2) if partition == "a" else [720.5] * 3, partition)
+            fall_silent(clock, "ab" if partition == "a" else "b")
+        fall_silent(clock, "ab", LONG_AFTER + HOUR)
+        assert (clock.first, clock.open) == (BASE, BASE + 1)
+
+
+def test_a_short_backlog_starts_the_clock_once_it_is_idle():
+    clock = new_clock()
+    read(clock, steady(0, 1, each=4))
+    fall_silent(clock, "a")
+    assert (clock.first, clock.open) == (BASE, BASE)
+
+
+def test_a_sparse_live_stream_after_a_backlog_is_believed_in_its_third_slice():
+    clock = new_clock()
+    read(clock, steady(0, 2))
+    for hour in (720.1, 720.2, 720.3, 720.5, 721.5, 722.5):
+        assert clock.open == BASE + 1
+        read(clock, [hour], now=at(hour)[0])
+        clock.settle({"a": at(hour)[0]})
+    assert clock.open == BASE + 722
+
+
+def run_beside(clock, hours, other, read_to_end):
+    """Partition a is live. `other` gives what b sends meanwhile. Returns when b was stuck."""
+    stuck = []
+    for hour in hours:
+        now = int(at(hour)[0])
+        read(clock, [hour], "a", now)
+        if other:
+            read(clock, [other(hour)] * 7, "b", now)
+        clock.settle(dict.fromkeys(read_to_end, now))
+        stuck += [hour] * (clock.stuck() == ["b"])
+    return stuck
+
+
+@pytest.mark.parametrize(
+    ("other", "read_to_end", "noticed"), [(None, "a", 2.0), (lambda hour: 1.5, "ab", 3.0)]
+)
+def test_a_stuck_partition_is_named_and_after_an_hour_left_behind(other, read_to_end, noticed):
+    clock = new_clock("ab")
+    assert not run_beside(clock, steady(0, 2, each=360), lambda hour: hour, "ab")
+    stuck = run_beside(clock, steady(2, noticed + 1, each=360), other, read_to_end)
+    assert stuck[0] == pytest.approx(noticed, abs=0.06)
+    assert clock.open == BASE + 1
+    run_beside(clock, steady(noticed + 1, 5.5, each=360), other, read_to_end)
+    assert (clock.open, clock.stuck()) == (BASE + 5, ["b"])
+    run_beside(clock, steady(5.5, 5.6, each=360), lambda hour: hour, "ab")
+    assert not clock.stuck()
+
+
+def test_a_feed_that_runs_hours_late_or_has_a_long_backlog_is_not_stuck():
+    assert not run_beside(new_clock("ab"), steady(4, 9, each=360), lambda hour: hour - 3.5, "ab")
+    assert not run_beside(new_clock("ab"), steady(4, 9, each=360), lambda hour: 3.5, "a")
+
+
+def test_overtaking_stops_at_the_leading_partition():
+    clock = new_clock("ab")
+    read(clock, steady(0, 2), "b")
+    read(clock, steady(0, 50), "a")
+    while clock.overtake():
+        pass
+    assert BASE + 48 <= clock.open <= BASE + 49
+
+
+def test_a_clock_stored_in_format_1_carries_on():
+    tally = [BASE + 1, 2, BASE + 2, 10, 10, 0]
+    state = {"first": BASE, "open": BASE + 1, "live": None, "punctuality": -3}
+    clock = new_clock(state=state | {"partitions": {"a": [[BASE] * 3, tally]}})
+    read(clock, [2.5])
+    assert clock.open == BASE + 2
 
 
 def test_one_message_in_each_slice_keeps_the_clock_close_behind():
@@ -128,8 +220,8 @@ def test_a_partition_read_far_ahead_closes_nothing_and_is_worth_pausing():
 
 def test_a_partition_led_ahead_by_a_run_of_wrong_dates_comes_back():
     clock = new_clock("ab")
-    read(clock, steady(0, 1), "b")
-    read(clock, [*steady(0, 1), *[900.5] * 10], "a")
+    read(clock, steady(0, 1, each=30), "b")
+    read(clock, [*steady(0, 1, each=30), *[900.5] * 1100], "a")
     assert clock.ahead() == {"a"}
     read(clock, steady(1, 2), "a")
     read(clock, steady(1, 5), "b")
@@ -148,7 +240,7 @@ def test_an_empty_partition_holds_the_clock_only_until_it_is_idle():
 
 def test_a_silent_partition_that_is_not_read_to_its_end_is_never_idle():
     clock = new_clock("ab")
-    read(clock, steady(0, 1), "b")
+    read(clock, steady(0, 1, each=30), "b")
     read(clock, steady(0, 5), "a", now=LONG_AFTER + 100 * IDLE)
     fall_silent(clock, "a", LONG_AFTER + 100 * IDLE)
     assert clock.open == BASE
@@ -175,7 +267,7 @@ def test_a_paused_backlog_closes_nothing_and_resumes_with_every_partition():
 
 def test_the_wall_clock_closes_a_live_slice_and_not_the_empty_ones_after_it():
     clock = new_clock()
-    for hour in steady(0, 1):
+    for hour in steady(0, 1, each=30):
         read(clock, [hour], now=at(hour)[0] + SECOND)
     clock.settle({"a": at(1)[0] + GRACE - 1})
     assert clock.open == BASE
@@ -187,7 +279,7 @@ def test_the_wall_clock_closes_a_live_slice_and_not_the_empty_ones_after_it():
 
 def test_the_wall_clock_leaves_a_feed_alone_that_runs_minutes_behind():
     clock = new_clock()
-    for hour in steady(0, 0.9):
+    for hour in steady(0, 0.9, each=30):
         read(clock, [hour], now=at(hour)[0] + 5 * GRACE)
     clock.settle({"a": at(2)[0]})
     assert clock.open == BASE
