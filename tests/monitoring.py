@@ -47,10 +47,11 @@ def running(*command):
 class Receiver(ThreadingHTTPServer):
     """A webhook that keeps what it is sent. It answers with `statuses` in turn, then with 200."""
 
-    def __init__(self, statuses=()):
+    def __init__(self, statuses=(), retry_after=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/hook/s3cret"
         self.statuses, self.bodies, self.headers = list(statuses), [], []
+        self.retry_after = retry_after
         self.answering = threading.Event()
         self.answering.set()
 
@@ -71,6 +72,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.answering.wait()
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 200)
         self.send_header("Location", "/elsewhere")
+        if self.server.retry_after:
+            self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
 
     def log_message(self, *_):

@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
@@ -85,9 +85,9 @@ class Kafka:
         self.options = {"api_version": [2, 3]} if mock else {}
         self.options |= {"session_timeout_ms": 6000, "heartbeat_interval_ms": 500}
 
-    def topic(self, partitions=1):
+    def topic(self, partitions=1, name=None):
         """Create a topic and return its name."""
-        name = f"wordtide-test-{uuid.uuid4().hex[:8]}"
+        name = name or f"wordtide-test-{uuid.uuid4().hex[:8]}"
         self._partitions[name] = partitions
         if self._mock:
             self._mock.control("topic_create", name.encode(), partitions, 1)
@@ -98,16 +98,18 @@ class Kafka:
             admin.create_topics([NewTopic(name, partitions)])[name].result(DEADLINE)
         return name
 
-    def send(self, topic, records, partition=None, codec="lz4"):
+    def send(self, topic, records, partition=None, codec="lz4", stamps=None):
         """Write dicts or bytes, to each partition in turn unless one is named."""
         from confluent_kafka import Producer
 
         producer = Producer({"bootstrap.servers": self.address, "compression.type": codec})
         turns = range(self._partitions[topic]) if partition is None else [partition]
-        for record, turn in zip(records, itertools.cycle(turns)):
+        for record, turn, stamp in zip(
+            records, itertools.cycle(turns), stamps or itertools.repeat(0), strict=False
+        ):
             if len(producer) > 50_000:
                 producer.flush(DEADLINE)
-            producer.produce(topic, encode(record), partition=turn)
+            producer.produce(topic, encode(record), partition=turn, timestamp=stamp)
         assert producer.flush(DEADLINE) == 0
 
     def flags(self, topic=None):
@@ -135,9 +137,14 @@ def kafka():
     if address := os.environ.get("WORDTIDE_TEST_KAFKA"):
         yield Kafka(address, None)
         return
-    mock = MockCluster(confluent_kafka)
-    yield Kafka(mock.address.decode(), mock)
-    mock.close()
+    with mock_kafka(confluent_kafka) as kafka:
+        yield kafka
+
+
+@contextmanager
+def mock_kafka(confluent_kafka):
+    with closing(MockCluster(confluent_kafka)) as mock:
+        yield Kafka(mock.address.decode(), mock)
 
 
 @pytest.fixture

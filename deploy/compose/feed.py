@@ -15,7 +15,7 @@ from wordtide.stream.daemon.settings import RunSettings
 from wordtide.stream.records import wall_clock
 from wordtide.stream.replay.demo import sentences
 from wordtide.stream.slices import iso
-from wordtide.stream.sources.kafka import connect
+from wordtide.stream.sources.kafka_client import connect
 
 
 @command()

@@ -22,6 +22,7 @@ groups:
             "{{ $labels.word }}" has a new sense, number {{ $labels.sense }}
             {{- with printf "wordtide_sense_info{word=%q,sense=%q}" $labels.word $labels.sense | query -}}
             : {{ . | first | label "keywords" }}
+            {{- with . | first | label "substitutes" }}; used like {{ . }}{{ end }}
             {{- end }}.
           page: &page >-
             {{ with query "wordtide_build_info{public_url!=''}" -}}
@@ -56,6 +57,25 @@ groups:
           description: '"{{ $labels.word }}" had no earlier uses, and is now in use.'
           page: *page
 
+      - alert: WordtideMoodShift
+        expr: |
+          time() - max by (job) (
+            max_over_time(wordtide_mood_shift_timestamp_seconds[1h])
+          ) < 3600 > -600
+        labels:
+          severity: info
+        annotations:
+          summary: The whole stream has changed polarity.
+          description: >-
+            The mood of the stream has shifted
+            {{- with printf "wordtide_stream_polarity{job=%q}" $labels.job | query }}
+            to {{ . | first | value | printf "%+.2f" }}
+            {{- end }}.
+          page: >-
+            {{ with query "wordtide_build_info{public_url!=''}" -}}
+            {{ . | first | label "public_url" }}/
+            {{- end }}
+
   - name: wordtide-health
     rules:
       - alert: WordtideDown
@@ -86,6 +106,24 @@ groups:
           description: >-
             {{ $labels.instance }} last committed {{ $value | humanizeDuration }} ago.
             Check its log, disk and database.
+
+      # The source and the store have rules of their own.
+      - alert: WordtideCannotJudge
+        expr: max by (job, part) (wordtide_problem{part!~"source|store"}) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Something keeps wordtide from judging words.
+          description: 'There is a problem with the {{ $labels.part }}. The overview and the log give the cause.'
+
+      - alert: WordtideWordSetAside
+        expr: max by (job, word) (wordtide_set_aside) == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: A word is no longer judged.
+          description: 'The stored model of "{{ $labels.word }}" cannot be used. See the overview.'
 
       - alert: WordtideRefitsFailing
         expr: max by (job, word) (wordtide_failed_refits) > 1

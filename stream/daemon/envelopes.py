@@ -15,6 +15,7 @@ import polars as pl
 from wordtide.stream.daemon.intake import Batch
 from wordtide.stream.errors import InputError
 from wordtide.stream.records import BACKGROUND, Rejected
+from wordtide.stream.sources.polls import UNDATED
 from wordtide.stream.store.store import DEAD_LETTER_BYTES
 
 COUNTING_SHARD = 0
@@ -28,6 +29,7 @@ class _Envelope(msgspec.Struct, tag="wordtide uses 1"):
     records: bytes
     uses: bytes
     rejected: dict[int, Rejected]
+    problems: list[str] = []
 
 
 def shard_of(word: str, shards: int) -> int:
@@ -37,7 +39,8 @@ def shard_of(word: str, shards: int) -> int:
 def seal(batch: Batch, shards: int) -> list[bytes]:
     """An envelope for each shard."""
     steps = np.diff(batch.offsets, prepend=0)  # nearly all 1, so they pack to nothing
-    records = _pack(pl.DataFrame({"step": steps, "time": batch.times, "matched": batch.matched}))
+    columns = {"step": steps, "stamp": batch.stamps, "time": batch.times, "matched": batch.matched}
+    records = _pack(pl.DataFrame(columns))
     rejected = {row: replace(r, raw=r.raw[:DEAD_LETTER_BYTES]) for row, r in batch.rejected.items()}
     words = set(batch.uses["word"])
     envelopes = []
@@ -51,6 +54,7 @@ def seal(batch: Batch, shards: int) -> list[bytes]:
             records,
             _pack(batch.uses.filter(pl.col("word").is_in([BACKGROUND, *own]))),
             rejected if shard == COUNTING_SHARD else {},
+            list(batch.problems),
         )
         envelopes.append(msgspec.msgpack.encode(envelope))
     return envelopes
@@ -68,10 +72,13 @@ def unseal(value: bytes | None) -> Batch:
         envelope.read_until,
         envelope.at,
         np.cumsum(records["step"].to_numpy()),
+        # The uses topic may still hold envelopes from before an upgrade.
+        records["stamp"].to_numpy() if "stamp" in records else np.full(len(records), UNDATED),
         records["time"].to_numpy(),
         records["matched"].to_numpy(),
         pl.read_ipc_stream(envelope.uses),
         envelope.rejected,
+        envelope.problems,
     )
 
 

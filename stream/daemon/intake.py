@@ -8,15 +8,19 @@ import polars as pl
 import structlog
 
 from wordtide.models.arrays import Flags, Ints
+from wordtide.stream.daemon.skipping import FUTURE, Skipping
+from wordtide.stream.daemon.status import Problems
+from wordtide.stream.matching.identification import LanguageCheck
 from wordtide.stream.matching.matcher import Matcher
 from wordtide.stream.records import Rejected
 from wordtide.stream.settings import Settings
 from wordtide.stream.sources.decoder import RecordDecoder
+from wordtide.stream.sources.framing import Framing
 from wordtide.stream.sources.polls import UNDATED, Poll
 from wordtide.stream.tracking.sampling import BackgroundPicker, clipped
 
 # No time zone, however mistaken, dates a message this far ahead of the wall clock.
-FUTURE = 86_400 * 10**6
+FURTHEST_AHEAD = 86_400 * 10**6
 
 log = structlog.get_logger()
 
@@ -30,10 +34,12 @@ class Batch:
     read_until: Mapping[str, int]
     at: int
     offsets: Ints
+    stamps: Ints  # the records' own times, or UNDATED
     times: Ints  # UNDATED where the record was rejected
     matched: Flags
     uses: pl.DataFrame  # with background candidates, in order of `row`
     rejected: dict[int, Rejected]
+    problems: Sequence[str] = ()  # those of the router that sent it
 
     def __len__(self) -> int:
         return len(self.offsets)
@@ -49,6 +55,7 @@ class Batch:
                 (name, kept) for (name, _), kept in zip(self.runs, lengths, strict=False) if kept
             ],
             offsets=self.offsets[keep],
+            stamps=self.stamps[keep],
             times=self.times[keep],
             matched=self.matched[keep],
             uses=uses.with_columns(row=new_rows[uses["row"].to_numpy()]),
@@ -57,20 +64,33 @@ class Batch:
 
 
 class Intake:
-    def __init__(self, settings: Settings) -> None:
-        self._decoder = RecordDecoder(settings.field_choice())
-        self._matcher = Matcher(settings.watch, settings.language)
+    """`framing` is for a Kafka topic, whose records need not be JSON."""
+
+    def __init__(self, settings: Settings, framing: Framing | None = None) -> None:
+        self._decoder = RecordDecoder(settings.field_choice(), framing)
+        self._language = settings.language
         self._picker = BackgroundPicker(settings.width, settings.background, settings.seed)
+        self._skipping, self._language_check = Skipping(), LanguageCheck(settings.language)
+        self._matcher = Matcher(settings.watch, self._language)
+
+    @property
+    def problems(self) -> Problems:
+        return {"messages": self._skipping.problem, "language": self._language_check.problem}
+
+    def watch(self, words: Sequence[str]) -> None:
+        self._matcher = Matcher(words, self._language)
 
     def digest(self, poll: Poll) -> Batch:
-        decoded = self._decoder.decode(poll.values)
+        decoded = self._decoder.decode(poll.values, poll.stamps)
         messages, rows = decoded.messages, np.asarray(decoded.rows, np.int64)
         if decoded.unrated:
             log.warning("ratings could not be read", messages=decoded.unrated)
         reasons = dict(decoded.rejected)
-        if (future := messages["time"].to_numpy() > poll.at + FUTURE).any():
-            reasons |= dict.fromkeys(rows[future].tolist(), "future")
+        if (future := messages["time"].to_numpy() > poll.at + FURTHEST_AHEAD).any():
+            reasons |= dict.fromkeys(rows[future].tolist(), FUTURE)
             messages, rows = messages.filter(~future), rows[~future]
+        self._skipping.observe(len(messages), reasons)
+        self._language_check.observe(messages["text"])
         found = self._matcher.find(messages)
         times, matched = np.full(len(poll.values), UNDATED), np.zeros(len(poll.values), bool)
         times[rows] = messages["time"].to_numpy()
@@ -83,6 +103,7 @@ class Intake:
             poll.read_until,
             poll.at,
             poll.offsets,
+            np.full(len(times), UNDATED) if poll.stamps is None else poll.stamps,
             times,
             matched,
             clipped(uses.with_columns(pl.col("id").fill_null(_places(poll, uses["row"])))),

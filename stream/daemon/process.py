@@ -3,11 +3,10 @@
 import ctypes
 import gc
 import platform
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import structlog
 
@@ -18,14 +17,15 @@ from wordtide.stream.daemon.settings import RunSettings
 from wordtide.stream.daemon.shard import Shard
 from wordtide.stream.daemon.single import Single
 from wordtide.stream.daemon.status import Status
-from wordtide.stream.daemon.watching import WatchList
+from wordtide.stream.daemon.watching import ReadWords, WatchList
 from wordtide.stream.errors import StateError, WordtideError
 from wordtide.stream.outputs.metrics import build_registry
-from wordtide.stream.outputs.webhooks import Deliverer, Target
+from wordtide.stream.outputs.targets import read_targets
+from wordtide.stream.outputs.webhooks import Deliverer
 from wordtide.stream.store.outbox import Outbox
 from wordtide.stream.store.store import FencedError, Store
 from wordtide.stream.store.views import Views
-from wordtide.stream.tracking.engine import Engine, adopt
+from wordtide.stream.tracking.engine import Engine, adopt, with_stored_language
 from wordtide.stream.tracking.guidance import Guidance
 from wordtide.stream.tracking.preloading import preload
 from wordtide.stream.web.server import serve
@@ -35,12 +35,12 @@ M_ARENA_MAX = -8
 log = structlog.get_logger()
 
 
-def run_daemon(settings: RunSettings, watch_file: Path | None) -> None:
+def run_daemon(settings: RunSettings, read_words: ReadWords | None) -> None:
     redact = redactor(settings.secrets())
     configure_logs(settings.log_format, redact)
     _tune_memory()
     try:
-        Process(settings, watch_file).run()
+        Process(settings, read_words, redact).run()
     except WordtideError as error:
         raise type(error)(redact(str(error))) from None
     except Exception:
@@ -59,12 +59,12 @@ def _tune_memory() -> None:
 
 
 class Process:
-    def __init__(self, settings: RunSettings, watch_file: Path | None) -> None:
-        self._settings, self._status = settings, Status(settings.public_url)
-        self._watch_list = WatchList(settings.watch, watch_file)
-        self._resources = settings.resources()
-        self._targets = [Target(url) for url in settings.webhook]
-        self._targets += [Target(url, slack=True) for url in settings.slack_webhook]
+    def __init__(
+        self, settings: RunSettings, read_words: ReadWords | None, redact: Callable[[str], str]
+    ) -> None:
+        self._settings, self._status = settings, Status(settings.public_url, redact)
+        self._watch_list = WatchList(settings.watch, read_words)
+        self._targets = read_targets(settings.webhook, settings.slack_webhook)
 
     def run(self) -> None:
         self._status.stop_on_signals()
@@ -75,14 +75,26 @@ class Process:
                 self._serve(None, stack)
                 Router(self._settings, self._status, self._watch_list).run()
             else:
-                store = stack.enter_context(Store(str(self._settings.state), owner=True))
-                adopt(self._settings, store, self._resources)
-                self._serve(Views(store), stack)
-                self._deliver(store, stack)
-                # Loading holds the interpreter's lock, so during a close it would stall scrapes.
-                lexicon = Guidance(self._settings).lexicon
-                preload(self._resources, lexicon, self._settings.embeddings)
-                self._run_sessions(store)
+                self._track(
+                    stack.enter_context(Store(str(self._settings.state), owner=True)), stack
+                )
+
+    def _track(self, store: Store, stack: ExitStack) -> None:
+        self._settings = settings = with_stored_language(self._settings, store)
+        self._resources = settings.resources()
+        adopt(settings, store, self._resources)
+        views = Views(store)
+        if settings.role == "single":
+            self._status.metrics.messages = views.counts()
+        else:
+            self._status.metrics.owns = lambda word: False
+        self._serve(views, stack)
+        deliverer = self._deliver(store, stack)
+        # Loading holds the interpreter's lock, so during a close it would stall scrapes.
+        preload(self._resources, Guidance(settings).lexicon, settings.embeddings)
+        self._run_sessions(store)
+        if not self._status.stopping.is_set():
+            deliverer.finish()
 
     def _serve(self, views: Views | None, stack: ExitStack) -> None:
         settings, registry = self._settings, build_registry(views, self._status.metrics)
@@ -94,11 +106,12 @@ class Process:
         url = f"http://{host}:{server.port}/"
         log.info("started", role=settings.role, url=url, edit_url=server.editing_link)
 
-    def _deliver(self, store: Store, stack: ExitStack) -> None:
+    def _deliver(self, store: Store, stack: ExitStack) -> Deliverer:
         outbox, public_url = Outbox(store.database), self._settings.public_url
         deliverer = Deliverer(outbox, self._targets, self._status.metrics, public_url)
         deliverer.start()
         stack.callback(deliverer.stop)
+        return deliverer
 
     def _run_sessions(self, store: Store) -> None:
         """After a failed read, memory may be half updated, so start again from what is stored."""
@@ -112,6 +125,7 @@ class Process:
                     raise
                 status.report("store", str(error))
                 if self._settings.role == "worker":
+                    status.metrics.messages = None
                     log.info("all shards released")
                 status.stopping.wait(RETRY_SECONDS)
         return None

@@ -5,7 +5,7 @@ last is. So after a crash a shard may see a message twice, but never a gap.
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -19,11 +19,14 @@ from wordtide.stream.daemon.intake import Batch, Intake
 from wordtide.stream.daemon.settings import RunSettings
 from wordtide.stream.daemon.status import Status
 from wordtide.stream.daemon.watching import WatchList
+from wordtide.stream.sources.framing import Framing
 from wordtide.stream.sources.kafka import KafkaSource
 from wordtide.stream.sources.kafka_client import TIMEOUT_MS, connect
+from wordtide.stream.sources.polls import NotYetError, Poll
 
 LARGEST_ENVELOPE = 900_000  # brokers accept a megabyte by default
 RETRY_SECONDS = 1
+REPORT_SECONDS = 5  # a router has no pages, so its problems go to the workers this often
 PRODUCER_DEFAULTS = {
     "enable_idempotence": False,  # the workers drop duplicates anyway
     "acks": "all",
@@ -35,36 +38,58 @@ PRODUCER_DEFAULTS = {
 class Router:
     def __init__(self, settings: RunSettings, status: Status, watch_list: WatchList) -> None:
         self._settings, self._status, self._watch_list = settings, status, watch_list
-        self._intake = Intake(settings)
+        self._intake = Intake(settings, Framing(settings.schema_registry))
         self._source = KafkaSource(str(settings.topic), settings.kafka_options(), None, shared=True)
         self._producer: Any = None
-        self._shards = 0
+        self._shards, self._report_at = 0, 0.0
 
     def run(self) -> None:
         with closing(self._source):
             while self._persist(self._connect):
                 poll = self._source.poll()
-                if poll.values or poll.read_until:
-                    parts = pieces(self._intake.digest(poll), self._shards)
-                    if not all(self._persist(self._send, part) for part in parts):
-                        break
-                    self._source.acknowledge(poll.position(len(poll.values)))
+                if not self._route(poll):
+                    break
+                self._source.acknowledge(poll.position(len(poll.values)))
                 self._status.metrics.checkpoint_at = time.time()
-                self._watch_list.refresh(self._watch)
+                self._watch_list.refresh(self._intake.watch)
         if self._producer:
             self._producer.close(TIMEOUT_MS / 1000)
 
-    def _watch(self, words: Sequence[str]) -> None:
-        self._intake = Intake(replace(self._settings, watch=words))
+    def _route(self, poll: Poll) -> bool:
+        """False if told to stop before all was sent."""
+        while not self._status.stopping.is_set():
+            try:
+                batch = self._intake.digest(poll)
+            except NotYetError as error:
+                self._status.report("records", str(error))
+                self._forward(self._intake.digest(Poll([])))
+                self._source.keep_alive()
+                self._status.stopping.wait(RETRY_SECONDS)
+            else:
+                self._status.report("records", None)
+                return self._forward(batch)
+        return False
+
+    def _forward(self, batch: Batch) -> bool:
+        self._status.beat(self._source, self._intake.problems)
+        problems = self._status.problems()
+        if not (
+            len(batch) or batch.read_until or (problems and time.monotonic() > self._report_at)
+        ):
+            return True
+        self._report_at = time.monotonic() + REPORT_SECONDS
+        parts = pieces(replace(batch, problems=problems), self._shards)
+        return all(self._persist(self._send, part) for part in parts)
 
     def _persist(self, action: Callable[..., None], *arguments: Any) -> bool:
         """Try until it works, or return False once told to stop."""
         while not self._status.stopping.is_set():
-            self._status.beat(self._source)
+            self._status.beat(self._source, {})
             try:
                 action(*arguments)
             except KafkaError as error:
-                self._status.report("uses topic", type(error).__name__)
+                problem = f"The uses topic cannot be written ({type(error).__name__})."
+                self._status.report("uses topic", problem)
                 self._source.keep_alive()
                 self._status.stopping.wait(RETRY_SECONDS)
             else:

@@ -10,12 +10,11 @@ import structlog
 from wordtide.stream.daemon.reader import Reader
 from wordtide.stream.daemon.settings import RunSettings
 from wordtide.stream.daemon.shard import Shard
-from wordtide.stream.daemon.status import Status
+from wordtide.stream.daemon.status import Problems, Status
 from wordtide.stream.daemon.watching import WatchList
 from wordtide.stream.errors import StateError
 from wordtide.stream.settings import microseconds
-from wordtide.stream.sources.polls import Poll, Source
-from wordtide.stream.store.facts import Counts
+from wordtide.stream.sources.polls import NotYetError, Poll, Source
 from wordtide.stream.store.store import FencedError
 from wordtide.stream.tracking.engine import MOST_UNCOMMITTED_BYTES
 
@@ -36,6 +35,9 @@ class Session(Protocol):
 
     @property
     def shards(self) -> Sequence[Shard]: ...
+
+    @property
+    def problems(self) -> Problems: ...
 
     def absorb(self, poll: Poll) -> Iterator[None]: ...
 
@@ -67,13 +69,25 @@ class Service:
             self._commit()
 
     def _absorb(self, poll: Poll) -> None:
+        """NotYetError comes before anything has changed, so the poll can be tried again."""
+        while True:
+            try:
+                return self._work_through(poll)
+            except NotYetError as error:
+                self._status.report("records", str(error))
+                self._checkpoint(quiet=True)
+                if self._status.stopping.wait(RETRY_SECONDS):
+                    return None
+
+    def _work_through(self, poll: Poll) -> None:
         for _ in self._session.absorb(poll):
+            self._status.report("records", None)
             if self._status.stopping.is_set() and self._session.source.repeatable:
                 return
             self._checkpoint(quiet=False)
 
     def _checkpoint(self, quiet: bool) -> None:
-        self._status.beat(self._session.source)
+        self._status.beat(self._session.source, self._session.problems)
         now, wait = time.monotonic(), self._checkpoint_seconds
         if quiet:
             wait = min(wait, QUIET_COMMIT_SECONDS)
@@ -95,7 +109,7 @@ class Service:
                 if self._status.stopping.is_set():
                     raise StateError(f"stopped without a last commit: {error}") from None
                 self._status.report("store", str(error))
-                self._status.beat(self._session.source)
+                self._status.beat(self._session.source, {})
                 self._status.stopping.wait(RETRY_SECONDS)
         self._tidy()
         self._committed_at = time.monotonic()
@@ -106,7 +120,9 @@ class Service:
     def _publish(self) -> None:
         metrics, shards = self._status.metrics, self._session.shards
         self._status.report("store", None)
-        metrics.messages = sum((shard.engine.counts for shard in shards), Counts())
+        metrics.messages = next((shard.engine.counts for shard in shards if shard.counting), None)
+        metrics.waiting_uses = sum(shard.engine.waiting for shard in shards)
+        metrics.read_until = min((shard.clock.read_until for shard in shards), default=0)
         metrics.checkpoint_at = time.time()
         newest = [shard.newest for shard in shards if shard.newest is not None]
         metrics.lag_seconds = max(time.time() - min(newest) / 1e6, 0) if newest else None

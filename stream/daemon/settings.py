@@ -11,8 +11,8 @@ from wordtide.stream.settings import Settings, setting
 
 ROLES = ("single", "router", "worker")
 LOG_FORMATS = ("auto", "json", "text")
-SECRET_OPTIONS = ("password", "proxy", "proxy_url")
-TEXT_OPTIONS = (*SECRET_OPTIONS, "username", "_id")
+SECRET_OPTIONS = ("password", "secret", "proxy", "proxy_url")
+TEXT_OPTIONS = (*SECRET_OPTIONS, "username", "_id", "_scope")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -22,6 +22,9 @@ class RunSettings(Settings):
     group: str | None = setting(None, "Kafka consumer group.", metavar="NAME")
     kafka_option: Sequence[str] = setting(
         (), "An option of kafka-python, such as security_protocol=SSL.", metavar="KEY=TOML_VALUE"
+    )
+    schema_registry: str | None = setting(
+        None, "Schema registry for Avro records, with USER:PASSWORD@ if need be.", metavar="URL"
     )
     follow: Path | None = setting(None, "Read this JSON Lines file as it grows and is rotated.")
     stdin: bool = setting(False, "Read JSON Lines from standard input.")
@@ -40,11 +43,17 @@ class RunSettings(Settings):
     public_url: str | None = setting(None, "Address of the pages, for links.", metavar="URL")
     token: str | None = setting(
         None,
-        "Lets the pages change the state; by default a new one at each start.",
+        "Lets the pages change the state; by default new at each start.",
         metavar="SECRET",
     )
-    webhook: Sequence[str] = setting((), "Where to post each event as JSON.", metavar="URL")
-    slack_webhook: Sequence[str] = setting((), "A Slack incoming webhook.", metavar="URL")
+    webhook: Sequence[str] = setting(
+        (),
+        "Where to post events as JSON. To choose some, add #words=a,b&types=new_sense&kinds=name.",
+        metavar="URL",
+    )
+    slack_webhook: Sequence[str] = setting(
+        (), "A Slack incoming webhook, which may choose events likewise.", metavar="URL"
+    )
     role: str = setting("single", "This process's part in a scale-out.", metavar="|".join(ROLES))
     uses_topic: str | None = setting(None, "Topic from routers to workers.", metavar="NAME")
     log_format: str = setting(
@@ -80,13 +89,16 @@ class RunSettings(Settings):
             group = f"{group}.{self.uses_topic}.{self.role}s"
         servers = [server.strip() for server in (self.kafka or "").split(",")]
         chosen = dict(map(_kafka_option, self.kafka_option))
+        if self.role == "worker":  # where to start is the routers' choice
+            chosen.pop("auto_offset_reset", None)
         return {"bootstrap_servers": servers, "group_id": group, **chosen}
 
     def secrets(self) -> list[str]:
         """What no log may show, beside the passwords in URLs."""
         options = self.kafka_options()
         hidden = [value for key, value in options.items() if key.endswith(SECRET_OPTIONS)]
-        return [secret for secret in (*hidden, *self.webhook, *self.slack_webhook) if secret]
+        urls = (url.partition("#")[0] for url in (*self.webhook, *self.slack_webhook))
+        return [secret for secret in (*hidden, *urls, self.token) if secret]
 
 
 def _kafka_option(option: str) -> tuple[str, Any]:

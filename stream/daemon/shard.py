@@ -9,6 +9,7 @@ from prometheus_client import Histogram
 
 from wordtide.stream.daemon.intake import Batch
 from wordtide.stream.daemon.settings import RunSettings
+from wordtide.stream.daemon.status import Problems
 from wordtide.stream.records import Rejected
 from wordtide.stream.settings import microseconds
 from wordtide.stream.slices import iso
@@ -17,6 +18,10 @@ from wordtide.stream.store.facts import Counts
 from wordtide.stream.store.store import DEAD_LETTERS
 from wordtide.stream.tracking.clock import Clock
 from wordtide.stream.tracking.engine import Engine
+
+# With this many uses waiting, slices close without the partitions that hold them up.
+MOST_WAITING = 200_000
+MOST_LATE = 1000  # messages in a row, before that is a problem
 
 log = structlog.get_logger()
 
@@ -27,10 +32,11 @@ class Shard:
     def __init__(
         self, engine: Engine, settings: RunSettings, refit_seconds: Histogram, counting: bool = True
     ) -> None:
-        self.engine, self._refit_seconds, self._counting = engine, refit_seconds, counting
+        self.engine, self._refit_seconds, self.counting = engine, refit_seconds, counting
         stored = engine.position or {}
         self.position: Position = stored.get("source", {})
         self.newest: int | None = None  # the time of a message read lately
+        self._late = 0
         self._counts = engine.counts
         self._rejected: deque[Rejected] = deque(maxlen=DEAD_LETTERS)
         self.dirty = False
@@ -39,6 +45,17 @@ class Shard:
             state = dict.fromkeys(("first", "open"), engine.closed + 1)
         grace, idle = microseconds(settings.grace), microseconds(settings.idle)
         self.clock = Clock(settings.width, settings.window, grace, idle, state)
+
+    @property
+    def problems(self) -> Problems:
+        stuck, late = ", ".join(self.clock.stuck()), None
+        if self._late >= MOST_LATE and self.clock.open is not None:
+            late = (
+                "The latest messages are all too late to be sampled: wordtide has reached "
+                f"{iso(self.engine.width.start(self.clock.open))}. Older text needs a new --state."
+            )
+        waiting = f"Slices are held up by {stuck}, which cannot be read or is stuck on old dates."
+        return {"clock": waiting if stuck else None, "dates": late}
 
     def absorb(self, batch: Batch, position: Callable[[int], Position]) -> Iterator[None]:
         """Work through a batch, yielding wherever it is safe to commit or to stop."""
@@ -56,6 +73,9 @@ class Shard:
             yield
         self.clock.settle(batch.read_until)
         yield from self._close()
+        while self.engine.waiting > MOST_WAITING and self.clock.overtake():
+            log.warning("too many uses wait; closing slices without the slowest partitions")
+            yield from self._close()
 
     def commit(self) -> None:
         if self.dirty:
@@ -77,10 +97,15 @@ class Shard:
         times = batch.times[start:stop]
         dated = times != UNDATED
         kept = dated & (times >= oldest)
+        if (closed := self.engine.closed) is not None:
+            is_timely = (times >= self.engine.width.start(closed + 1)).any()
+            self._late = 0 if is_timely else self._late + int(dated.sum())
         if kept.any():
             self.newest = int(np.median(times[kept][-99:]))
-        if not self._counting:
+        if not self.counting:
             return
+        numbers, counts = np.unique(self.engine.width.numbers(times[kept]), return_counts=True)
+        self.engine.count(dict(zip(numbers.tolist(), counts.tolist(), strict=True)))
         rejected = [batch.rejected[row] for row in (start + np.flatnonzero(~dated)).tolist()]
         self._rejected += rejected
         skipped = Counter(record.reason for record in rejected)

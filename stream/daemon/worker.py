@@ -3,19 +3,22 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 import structlog
 
-from wordtide.stream.daemon.envelopes import shard_of, unseal
-from wordtide.stream.daemon.intake import Batch
+from wordtide.stream.daemon.envelopes import COUNTING_SHARD, shard_of, unseal
+from wordtide.stream.daemon.repeats import seen_after, unseen
 from wordtide.stream.daemon.settings import RunSettings
 from wordtide.stream.daemon.shard import Shard
+from wordtide.stream.daemon.status import Problems
 from wordtide.stream.errors import InputError
-from wordtide.stream.records import BACKGROUND
+from wordtide.stream.records import BACKGROUND, wall_clock
 from wordtide.stream.sources.kafka import KafkaSource
-from wordtide.stream.sources.polls import Poll, Position, offsets_after
+from wordtide.stream.sources.kafka_places import mark_key
+from wordtide.stream.sources.polls import Poll, Position
 from wordtide.stream.store.store import FencedError, Store
+
+REPORT_MICROSECONDS = 15 * 10**6  # for which a router's word of a problem holds
 
 log = structlog.get_logger()
 
@@ -33,6 +36,7 @@ class Worker:
         self._shards: dict[tuple[str, int], Shard] = {}  # by partition and lease
         self._shard_count = 0
         self._owned: set[int] = set()
+        self._reports: dict[str, int] = {}  # the routers' problems, and when each was last seen
         options = settings.kafka_options()
         self.source = KafkaSource(str(settings.uses_topic), options, self._resume, shared=True)
 
@@ -40,17 +44,28 @@ class Worker:
     def shards(self) -> list[Shard]:
         return list(self._shards.values())
 
+    @property
+    def problems(self) -> Problems:
+        since = wall_clock() - REPORT_MICROSECONDS
+        self._reports = {problem: at for problem, at in self._reports.items() if at > since}
+        found: dict[str, str | None] = {"clock": None, "dates": None}
+        for shard in self.shards:
+            found |= {part: problem for part, problem in shard.problems.items() if problem}
+        return found | {"routers": " ".join(f"A router says: {p}" for p in self._reports) or None}
+
     def owns(self, word: str) -> bool:
-        return bool(self._owned) and shard_of(word, self._shard_count) in self._owned
+        """The stream as a whole belongs to the shard that counts."""
+        shard = COUNTING_SHARD if word == BACKGROUND else shard_of(word, self._shard_count or 1)
+        return shard in self._owned
 
     def absorb(self, poll: Poll) -> Iterator[None]:
         self._drop_lost()
         self._open_gained(poll)
         names = [name for name, length in poll.runs for _ in range(length)]
-        for name, offset, value in zip(names, poll.offsets.tolist(), poll.values, strict=True):
+        for row, name in enumerate(names):
             key = name, poll.leases.get(name, -1)
-            if (shard := self._shards.get(key)) and offset >= shard.position.get(name, 0):
-                for _ in self._deliver(shard, name, offset, value):
+            if shard := self._shards.get(key):
+                for _ in self._deliver(shard, name, poll, row):
                     yield
                     if key not in self._shards:  # lost meanwhile, so the rest is its next owner's
                         break
@@ -73,11 +88,9 @@ class Worker:
     def _share(self, words: Sequence[str], partition: str) -> list[str]:
         return [word for word in words if shard_of(word, self._shard_count) == _number(partition)]
 
-    def _resume(self, partition: str) -> int | None:
+    def _resume(self, partition: str) -> Position:
         """The last owner may yet commit more; what is read twice for that reason is dropped."""
-        stored = self._store.position(_number(partition)) or {}
-        offset: int | None = stored.get("source", {}).get(partition)
-        return offset
+        return dict((self._store.position(_number(partition)) or {}).get("source", {}))
 
     def _drop_lost(self) -> None:
         for name, lease in list(self._shards):
@@ -96,31 +109,24 @@ class Worker:
                 self._owned = self._owned | {_number(name)}
                 log.info("shard taken over", shard=_number(name))
 
-    def _deliver(self, shard: Shard, name: str, offset: int, value: bytes | None) -> Iterator[None]:
+    def _deliver(self, shard: Shard, name: str, poll: Poll, row: int) -> Iterator[None]:
+        offset, mark = int(poll.offsets[row]), poll.position(row + 1)[mark_key(name)]
         try:
-            batch = unseen(unseal(value), shard.position)
+            batch = unseen(unseal(poll.values[row]), shard.position)
         except InputError as error:
             log.warning("record ignored", place=f"{name}:{offset}", problem=str(error))
             return
+        self._reports |= dict.fromkeys(batch.problems, batch.at)
+        before = shard.position
 
         def position(count: int) -> Position:
-            whole = count == len(batch)
-            return offsets_after(batch.runs, batch.offsets, count) | {name: offset + whole}
+            own = {name: offset + (count == len(batch)), mark_key(name): mark}
+            return seen_after(batch, count, before) | own
 
-        # Routers notice a change of words at other moments than this worker does.
-        watched = pl.col("word").is_in([BACKGROUND, *self._share(self._words, name)])
-        yield from shard.absorb(replace(batch, uses=batch.uses.filter(watched)), position)
-
-
-def unseen(batch: Batch, position: Position) -> Batch:
-    """Drop the messages that a router has sent before, in an earlier envelope or in this one."""
-    keep, start, following = np.ones(len(batch), bool), 0, dict(position)
-    for name, length in batch.runs:
-        offsets = batch.offsets[start : start + length]
-        keep[start : start + length] = offsets >= following.get(name, 0)
-        following[name] = max(following.get(name, 0), int(offsets[-1]) + 1)
-        start += length
-    return batch if keep.all() else batch.only(keep)
+        if batch.partitions:
+            # Routers notice a change of words at other moments than this worker does.
+            watched = pl.col("word").is_in([BACKGROUND, *self._share(self._words, name)])
+            yield from shard.absorb(replace(batch, uses=batch.uses.filter(watched)), position)
 
 
 def _number(partition: str) -> int:

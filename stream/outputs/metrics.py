@@ -1,6 +1,7 @@
 """Prometheus metrics, built at each scrape so that retired words and senses vanish."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.metadata import version
 
@@ -8,7 +9,8 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, Pro
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from wordtide.stream.errors import StateError
-from wordtide.stream.records import Interval
+from wordtide.stream.records import BACKGROUND, Interval, wall_clock
+from wordtide.stream.store import schema
 from wordtide.stream.store.views import Counts, Sense, Views, WordSummary
 
 MOST_SENSES = 8  # of one word; this bounds the number of series
@@ -17,17 +19,33 @@ STAGES = ("confirmed", "candidate", "faded")
 # Each gauge's help, and its labels after `word`.
 WORD_GAUGES = {
     "senses": ("Confirmed senses.",),
+    "change": ("The largest lasting difference in the word's meaning, 0 to 1.",),
     "sense_drift": ("The latest slice's senses against the window's older part, 0 to 1.",),
     "sense_share": ("A sense's share of the latest slice with uses.", "sense"),
     "sense_polarity": ("A sense's polarity, -1 to 1.", "sense"),
     "sense_detected_timestamp_seconds": ("When a sense was confirmed.", "sense"),
-    "sense_info": ("What a sense is.", "sense", "name", "keywords", "stage", "muted", "emerged"),
+    "sense_info": (
+        "What a sense is.",
+        "sense",
+        "name",
+        "keywords",
+        "stage",
+        "muted",
+        "emerged",
+        "substitutes",
+        "kind",
+    ),
     "polarity": ("Mean polarity in the latest slice with uses, -1 to 1.",),
     "polarity_drift": ("How far polarity has moved from the window's older part.",),
     "probe_polarity": ("Mean polarity of a group of probe sentences, -1 to 1.", "group"),
     "polarity_shift_timestamp_seconds": ("When the latest polarity shift was detected.",),
     "new_word_timestamp_seconds": ("When the word was found to have come into use.",),
     "failed_refits": ("Refits that have failed in a row; absent while there are none.",),
+    "set_aside": ("1 if the word's stored model cannot be used; otherwise absent.",),
+}
+STREAM_GAUGES = {
+    "stream_polarity": "Mean polarity of all messages in the latest slice, -1 to 1.",
+    "mood_shift_timestamp_seconds": "When the latest shift of the whole stream was detected.",
 }
 
 Reading = tuple[str, list[str], float | None]  # a gauge, its labels after `word`, and its value
@@ -53,7 +71,11 @@ class ServiceMetrics:
     """Figures about one process. The daemon assigns them; a scrape reads them on another thread."""
 
     def __init__(self, public_url: str | None = None) -> None:
-        self.messages = Counts()  # this process's own, so that a sum over processes is right
+        # Absent unless this process does the counting: a zero would look like a reset to rate().
+        self.messages: Counts | None = None
+        self.waiting_uses: int | None = None
+        self.problems: Mapping[str, bool] = {}  # by part
+        self.read_until = 0  # all that was written before this wall time is read and committed
         self.lag_messages: int | None = None  # unread in the source, if it can tell
         self.lag_seconds: float | None = None  # age of the newest message read
         self.checkpoint_at = time.time()  # the last commit, or poll that left nothing to commit
@@ -72,16 +94,15 @@ class ServiceMetrics:
         self._build = {"version": version("wordtide"), "public_url": (public_url or "").rstrip("/")}
 
     def collect(self) -> Iterator[Metric]:
-        yield from _message_counters(self.messages)
+        if counts := self.messages:
+            yield from _message_counters(counts)
         yield from self._progress()
         yield from self.refit_seconds.collect()
         yield from self.delivery_failures.collect()
-        pending = GaugeMetricFamily(
-            "wordtide_deliveries_pending", "Alerts waiting for a webhook.", labels=["target"]
-        )
-        for target, count in self.deliveries_pending.items():
-            pending.add_metric([target], count)
-        yield pending
+        text = "Alerts waiting for a webhook."
+        yield _labelled("deliveries_pending", text, "target", self.deliveries_pending)
+        text = "Whether a part has a problem, which the overview and the log describe."
+        yield _labelled("problem", text, "part", self.problems)
         build = GaugeMetricFamily("wordtide_build_info", "This process.", labels=list(self._build))
         build.add_metric(list(self._build.values()), 1)
         yield build
@@ -92,6 +113,7 @@ class ServiceMetrics:
             ("lag_messages", "Messages not yet read from the source.", self.lag_messages),
             ("lag_seconds", "Age of the newest message read.", self.lag_seconds),
             ("checkpoint_age_seconds", "Time since all work was last known to be saved.", age),
+            ("waiting_uses", "Uses that wait for their slice to open.", self.waiting_uses),
             ("source_up", "Whether the source can be reached.", self.source_up),
         ):
             if value is not None:
@@ -106,15 +128,30 @@ class WordCollector:
 
     def collect(self) -> Iterator[Metric]:
         try:
-            words = [word for word in self._views.overview() if self._owns(word.word)]
+            families = [*self._stream_gauges(), *word_gauges(self._readings())]
         except StateError:
-            words = None  # the service's own figures matter most just now, so do not fail
-        yield GaugeMetricFamily(
-            "wordtide_state_up", "Whether state can be read.", words is not None
-        )
-        yield from word_gauges(
-            (word.word, reading, None) for word in words or () for reading in _word_readings(word)
-        )
+            families = None  # the service's own figures matter most just now, so do not fail
+        is_up = families is not None
+        yield GaugeMetricFamily("wordtide_state_up", "Whether state can be read.", is_up)
+        yield from families or ()
+
+    def _stream_gauges(self) -> Iterator[Metric]:
+        polarity, shifted = self._views.mood() if self._owns(BACKGROUND) else (None, None)
+        for name, value in zip(
+            STREAM_GAUGES, (estimate(polarity), shifted and shifted / 1e6), strict=True
+        ):
+            if value is not None:
+                yield GaugeMetricFamily(f"wordtide_{name}", STREAM_GAUGES[name], value)
+
+    def _readings(self) -> Iterator[tuple[str, Reading, None]]:
+        kinds: dict[str, dict[int, str]] = defaultdict(dict)
+        for event in self._views.store.rows(schema.events, type="new_sense"):
+            kinds[event.word][event.sense] = event.evidence.kind or ""
+        for word in self._views.overview():
+            if self._owns(word.word):
+                yield from (
+                    (word.word, one, None) for one in _word_readings(word, kinds[word.word])
+                )
 
 
 def build_registry(views: Views | None, service: ServiceMetrics) -> CollectorRegistry:
@@ -125,6 +162,13 @@ def build_registry(views: Views | None, service: ServiceMetrics) -> CollectorReg
     if views:
         registry.register(WordCollector(views, lambda word: service.owns(word)))
     return registry
+
+
+def _labelled(name: str, text: str, label: str, values: Mapping[str, float]) -> Metric:
+    gauge = GaugeMetricFamily(f"wordtide_{name}", text, labels=[label])
+    for key, value in values.items():
+        gauge.add_metric([key], value)
+    return gauge
 
 
 def _message_counters(counts: Counts) -> Iterator[Metric]:
@@ -142,8 +186,10 @@ def _message_counters(counts: Counts) -> Iterator[Metric]:
     yield skipped
 
 
-def _word_readings(word: WordSummary) -> Iterator[Reading]:
+def _word_readings(word: WordSummary, kinds: Mapping[int, str]) -> Iterator[Reading]:
     yield "senses", [], sum(sense.stage == "confirmed" for sense in word.senses)
+    yield "change", [], word.change
+    yield "set_aside", [], 1 if word.set_aside else None
     yield "sense_drift", [], word.sense_drift
     yield "polarity", [], estimate(word.polarity)
     yield "polarity_drift", [], word.polarity_drift
@@ -154,14 +200,15 @@ def _word_readings(word: WordSummary) -> Iterator[Reading]:
         if kind in word.detected:
             yield f"{kind}_timestamp_seconds", [], word.detected[kind] / 1e6
     ranked = sorted(word.senses, key=lambda sense: (STAGES.index(sense.stage), -sense.id))
+    is_muted = (word.muted_until or 0) > wall_clock()
     for sense in ranked[:MOST_SENSES]:
-        yield from _sense_readings(sense)
+        yield from _sense_readings(sense, kinds.get(sense.id, ""), is_muted or sense.muted)
 
 
-def _sense_readings(sense: Sense) -> Iterator[Reading]:
-    number, flags = str(sense.id), (str(flag).lower() for flag in (sense.muted, sense.announced))
-    keywords = ", ".join(sense.keywords[:5])
-    yield "sense_info", [number, sense.name or "", keywords, sense.stage, *flags], 1
+def _sense_readings(sense: Sense, kind: str, muted: bool) -> Iterator[Reading]:
+    number, flags = str(sense.id), (str(flag).lower() for flag in (muted, sense.announced))
+    keywords, like = (", ".join(words[:5]) for words in (sense.keywords, sense.substitutes))
+    yield "sense_info", [number, sense.name or "", keywords, sense.stage, *flags, like, kind], 1
     if sense.tracked:
         yield "sense_share", [number], estimate(sense.share)
         yield "sense_polarity", [number], estimate(sense.polarity)

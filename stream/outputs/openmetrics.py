@@ -50,6 +50,7 @@ def _families(views: Views, word: str) -> list[Metric]:
 
 
 def _slice_readings(one: SliceSummary) -> Iterator[Reading]:
+    yield "change", [], one.change
     yield "sense_drift", [], one.sense_drift
     yield "polarity", [], estimate(one.polarity)
     yield "polarity_drift", [], one.polarity_drift

@@ -2,18 +2,21 @@
 
 import itertools
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
-from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
+from kafka import KafkaConsumer
 from kafka.errors import KafkaError
 
 from wordtide.stream.records import wall_clock
-from wordtide.stream.sources.kafka_client import TIMEOUT_MS, connect
-from wordtide.stream.sources.polls import LINGER_SECONDS, Poll, Position, Source, offsets_after
+from wordtide.stream.sources.kafka_client import TIMEOUT_MS, connect, end_offsets, partitions_of
+from wordtide.stream.sources.kafka_group import GROUP_OPTIONS, Listener, OffsetCopier, commitments
+from wordtide.stream.sources.kafka_places import Places, name_of, partition_named, position_after
+from wordtide.stream.sources.polls import LINGER_SECONDS, UNDATED, Poll, Position, Source
 
 BATCH_RECORDS = 50_000
 CHECK_SECONDS = 1.0
@@ -26,7 +29,6 @@ HELD_POLLS = 20
 RECOVERY_SECONDS = 10.0
 
 CONSUMER_DEFAULTS = {
-    "auto_offset_reset": "earliest",
     "fetch_max_wait_ms": 200,
     "isolation_level": "read_committed",
     "max_poll_records": 5000,
@@ -36,53 +38,64 @@ CONSUMER_DEFAULTS = {
 class KafkaSource(Source):
     """Partitions are named "topic/number".
 
-    `resume` gives the offset at which to start a partition, or None for one never read; without
-    it, the group's committed offsets decide. Unless `shared`, this process reads every partition
-    and joins no group, so a restart waits for no rebalance.
+    `resume` gives the stored position that would hold a partition; without it, the group's
+    committed offsets decide. Unless `shared`, this process reads every partition and joins no
+    group, so a restart waits for no rebalance.
     """
 
     def __init__(
         self,
         topic: str,
         options: Mapping[str, Any],
-        resume: Callable[[str], int | None] | None,
+        resume: Callable[[str], Position] | None,
         shared: bool = False,
     ) -> None:
-        self._topic, self._resume, self._shared = topic, resume, shared
-        self._options = {**CONSUMER_DEFAULTS, **options, "enable_auto_commit": False}
+        self._topic, self._resume, self._shared = topic, resume or self._group_position, shared
+        # `latest` is only for the very first start. Ever after, it would skip unread records.
+        self._from_latest = options.get("auto_offset_reset") in ("latest", "largest")
+        fixed = {"enable_auto_commit": False, "auto_offset_reset": "earliest"}
+        self._options = {**CONSUMER_DEFAULTS, **options, **fixed}
+        self._copier = None if shared else OffsetCopier(self._options)
         self._consumer: Any = None
         self._partitions: list[str] = []
+        self._places = Places()
+        self._starts: Position = {}  # for partitions that `latest` has yet to start
         self._polls, self._new_leases = itertools.count(1), itertools.count()
         self.leases: dict[str, int] = {}
+        self._interrupted: set[str] = set()  # their topic may have been replaced meanwhile
         self._joining, self._flowing = shared, False
         self._acknowledged: Position = {}
         self._committed: Position = {}
         self._ends: dict[str, tuple[int, int]] = {}  # an end offset and when it was seen
-        self._check_at = self._trust_at = 0.0
-        self.problem = "connecting to Kafka"
+        self._check_at = 0.0
+        self._trust_at: dict[str, float] = defaultdict(float)
+        self.problem = "Connecting to Kafka."
 
     def poll(self) -> Poll:
-        values: list[bytes | None] = []
+        kept: list[Any] = []
         runs: list[tuple[str, int]] = []
-        offsets: list[int] = []
         read_until: dict[str, int] = {}
         leases = {}
         try:
             self._check()
-            self._steer(self.held if next(self._polls) % HELD_POLLS else ())
+            self._steer(self.held if self.crowded or next(self._polls) % HELD_POLLS else ())
             leases = dict(self.leases)
             deadline = time.monotonic() + LINGER_SECONDS
-            while len(values) < BATCH_RECORDS and (left := deadline - time.monotonic()) > 0:
+            while len(kept) < BATCH_RECORDS and (left := deadline - time.monotonic()) > 0:
                 for partition, records in self._fetch(left).items():
-                    values += [record.value for record in records]
-                    offsets += [record.offset for record in records]
-                    runs.append((_name(partition), len(records)))
+                    if unread := self._places.unread(self._consumer, partition, records):
+                        kept += unread
+                        runs.append((name_of(partition), len(unread)))
             read_until = self._caught_up()
         except KafkaError as error:
             self._fail(error)
-        numbered = np.array(offsets, np.int64)
-        position = partial(offsets_after, runs, numbered)
-        return Poll(self._partitions, values, runs, numbered, position, read_until, leases)
+        values = [record.value for record in kept]
+        offsets = np.array([record.offset for record in kept], np.int64)
+        stamps = np.array([record.timestamp or -1 for record in kept], np.int64)
+        starts = {name: self._starts.pop(name) for name in leases if name in self._starts}
+        position = partial(position_after, starts, runs, offsets, stamps, values)
+        times = np.where(stamps < 0, UNDATED, stamps * 1000)
+        return Poll(self._partitions, values, runs, offsets, position, read_until, leases, times)
 
     def keep_alive(self) -> None:
         if self._shared and self._consumer:
@@ -98,6 +111,8 @@ class KafkaSource(Source):
             with suppress(KafkaError):
                 self._commit(partial(self._consumer.commit, timeout_ms=TIMEOUT_MS))
             self._consumer.close(autocommit=False, timeout_ms=TIMEOUT_MS)
+        if self._copier:
+            self._copier.close()
 
     def _fetch(self, seconds: float) -> dict[Any, list[Any]]:
         # The client throws away a join that completes between two polls.
@@ -109,9 +124,15 @@ class KafkaSource(Source):
     def _fail(self, error: Exception) -> None:
         maybe_missing = self._consumer and not self._partitions
         or_else = f" or has no topic {self._topic}" if maybe_missing else ""
-        self.problem, self._ends = f"Kafka is unavailable{or_else} ({type(error).__name__})", {}
-        self._trust_at = time.monotonic() + RECOVERY_SECONDS
+        self.problem = f"Kafka is unavailable{or_else} ({type(error).__name__})."
+        self._interrupt(self._partitions)
         time.sleep(LINGER_SECONDS)
+
+    def _interrupt(self, names: Collection[str]) -> None:
+        self._interrupted.update(names)
+        for name in names:
+            self._ends.pop(name, None)
+            self._trust_at[name] = time.monotonic() + RECOVERY_SECONDS
 
     def _check(self) -> None:
         """Look for new partitions and ask where each ends, which also proves the brokers alive."""
@@ -122,49 +143,64 @@ class KafkaSource(Source):
         try:
             self._find_partitions()
             self._find_ends()
+            self._commit(self._consumer.commit_async)
         finally:
             self._check_at = time.monotonic() + CHECK_SECONDS
 
     def _connect(self) -> Any:
+        if not self._shared:
+            alone = {key: one for key, one in self._options.items() if key not in GROUP_OPTIONS}
+            return connect(KafkaConsumer, alone)
         consumer = connect(KafkaConsumer, self._options)
-        if self._shared:
-            consumer.subscribe([self._topic], listener=_Listener(self._assigned, self._revoked))
+        consumer.subscribe([self._topic], listener=Listener(self._assigned, self._revoked))
         return consumer
 
     def _find_partitions(self) -> None:
-        if not self._partitions:
-            # This gives up in time, where asking for a topic not seen yet would wait for ever.
-            self._consumer.end_offsets([TopicPartition(self._topic, 0)], TIMEOUT_MS)
-        numbers = sorted(self._consumer.partitions_for_topic(self._topic))
-        if len(numbers) > len(self._partitions):
-            found = [TopicPartition(self._topic, number) for number in numbers]
-            self._partitions = [_name(partition) for partition in found]
-            if not self._shared:
-                self._consumer.assign(found)
+        found = partitions_of(self._consumer, self._topic)
+        if len(found) <= len(self._partitions):
+            return
+        names = [name_of(partition) for partition in found]
+        is_first = self._from_latest and not self._partitions
+        if is_first and not any(name in self._resume(name) for name in names):
+            ends = end_offsets(self._consumer, found)
+            if len(ends) < len(found):
+                raise KafkaError("a partition has no leader to say where it ends")
+            self._starts = {name_of(partition): end for partition, end in ends.items()}
+        self._partitions = names
+        if not self._shared:
+            self._consumer.assign(found)
 
     def _find_ends(self) -> None:
-        now, assigned = wall_clock(), list(self._consumer.assignment())
-        ends = self._consumer.end_offsets(assigned, TIMEOUT_MS)
-        self.problem = None
-        if time.monotonic() >= self._trust_at:
-            self._ends = {_name(each): (end, now) for each, end in ends.items()} | self._ends
+        now, assigned = wall_clock(), self._consumer.assignment()
+        ends = end_offsets(self._consumer, assigned)
+        lost = sorted(map(name_of, assigned - ends.keys()))
+        self.problem = f"Kafka has no leader for {', '.join(lost)}." if lost else None
+        self._interrupt(lost)
+        for partition, end in ends.items():
+            if time.monotonic() >= self._trust_at[name_of(partition)]:
+                self._ends.setdefault(name_of(partition), (end, now))
         self.lag = sum(end - min(max(self._offset(each), 0), end) for each, end in ends.items())
-        self._commit(self._consumer.commit_async)
 
     def _offset(self, partition: Any) -> int:
-        offset = self._consumer.position(partition, 0) if _name(partition) in self.leases else None
+        is_read = name_of(partition) in self.leases
+        offset = self._consumer.position(partition, 0) if is_read else None
         return -1 if offset is None else int(offset)
 
     def _caught_up(self) -> dict[str, int]:
-        done = [name for name, (end, _) in self._ends.items() if self._offset(_parse(name)) >= end]
+        ends = self._ends.items()
+        done = [name for name, (end, _) in ends if self._offset(partition_named(name)) >= end]
         return {name: self._ends.pop(name)[1] for name in done}
 
     def _commit(self, send: Callable[[dict[Any, Any]], object]) -> None:
         """Tell the group how far we are. With `resume`, that is only for tools that show lag."""
         mine = {name: at for name, at in self._acknowledged.items() if name in self.leases}
         if mine and mine != self._committed:
-            send({_parse(name): OffsetAndMetadata(at, "", -1) for name, at in mine.items()})
+            (self._copier.copy if self._copier else send)(commitments(mine))
             self._committed = mine
+
+    def _group_position(self, name: str) -> Position:
+        offset = self._consumer.committed(partition_named(name), timeout_ms=TIMEOUT_MS)
+        return {} if offset is None else {name: offset}
 
     def _steer(self, held: Collection[str]) -> None:
         """Start the partitions that have no lease, and pause those that are held."""
@@ -173,22 +209,21 @@ class KafkaSource(Source):
         assigned = self._consumer.assignment()
         self._consumer.pause(*assigned)
         for partition in assigned:
-            name = _name(partition)
+            name = name_of(partition)
             if name not in self.leases:
-                self._seek(partition)
-                self.leases[name] = next(self._new_leases)
+                self._start(name)
+            elif name in self._interrupted:
+                self._places.seek(self._consumer, partition)
+            self._interrupted.discard(name)
             if name not in held:
                 self._consumer.resume(partition)
 
-    def _seek(self, partition: Any) -> None:
-        if self._resume is None:
-            return
-        if (offset := self._resume(_name(partition))) is not None:
-            self._consumer.seek(partition, offset)
-        elif self._options["auto_offset_reset"] == "latest":
-            self._consumer.seek_to_end(partition)
-        else:
-            self._consumer.seek_to_beginning(partition)
+    def _start(self, name: str) -> None:
+        if name in (stored := self._resume(name)):
+            self._starts.pop(name, None)
+        self._places.restore(name, self._starts | stored)
+        self._places.seek(self._consumer, partition_named(name))
+        self.leases[name] = next(self._new_leases)
 
     def _assigned(self, partitions: Collection[Any]) -> None:
         self._consumer.pause(*partitions)
@@ -197,28 +232,4 @@ class KafkaSource(Source):
     def _revoked(self, partitions: Collection[Any]) -> None:
         self._joining, self._acknowledged = True, {}
         for partition in partitions:
-            self.leases.pop(_name(partition), None)
-
-
-class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(
-        self,
-        assigned: Callable[[Collection[Any]], None],
-        revoked: Callable[[Collection[Any]], None],
-    ) -> None:
-        self._assigned, self._revoked = assigned, revoked
-
-    def on_partitions_assigned(self, assigned: Collection[Any]) -> None:
-        self._assigned(assigned)
-
-    def on_partitions_revoked(self, revoked: Collection[Any]) -> None:
-        self._revoked(revoked)
-
-
-def _name(partition: Any) -> str:
-    return f"{partition.topic}/{partition.partition}"
-
-
-def _parse(name: str) -> Any:
-    topic, number = name.split("/")
-    return TopicPartition(topic, int(number))
+            self.leases.pop(name_of(partition), None)

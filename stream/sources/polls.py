@@ -17,6 +17,10 @@ UNDATED = -(2**63)  # stands for the time of a record that has none that can be 
 Position = dict[str, Any]  # by partition, as JSON
 
 
+class NotYetError(Exception):
+    """Records cannot be read for now, and must not be skipped. The message is for the user."""
+
+
 @dataclass(frozen=True, slots=True)
 class Poll:
     """The raw records of one poll, perhaps none, and what the source knew after reading them."""
@@ -31,27 +35,29 @@ class Poll:
     read_until: Mapping[str, int] = field(default_factory=dict)
     # The partitions that this process reads. A lease is new whenever reading restarts.
     leases: Mapping[str, int] = field(default_factory=dict)
+    stamps: Ints | None = None  # each record's own time or UNDATED, where records have one
     at: int = field(default_factory=wall_clock)
 
 
-def offsets_after(runs: Sequence[tuple[str, int]], offsets: Ints, count: int) -> Position:
-    """Each partition's next offset, once the first `count` records are done with."""
-    position, start = {}, 0
+def last_rows(runs: Sequence[tuple[str, int]], count: int) -> dict[str, int]:
+    """The row of each partition's last record among the first `count`."""
+    rows, start = {}, 0
     for name, length in runs:
         if start < count:
-            position[name] = int(offsets[min(start + length, count) - 1]) + 1
+            rows[name] = min(start + length, count) - 1
         start += length
-    return position
+    return rows
 
 
 class Source:
-    """One thread polls. Any thread may read the attributes, set `held` and acknowledge."""
+    """One thread polls. Any thread may use the attributes and acknowledge."""
 
     repeatable = True  # whether records that were not committed can be read again
     problem: str | None = None
     lag: int | None = None  # unread records, if the source can tell
     leases: Mapping[str, int] = {}
-    held: Collection[str] = ()  # partitions to leave unread for now
+    held: Collection[str] = ()  # partitions to leave mostly unread for now
+    crowded = False  # so many uses wait that those partitions must be left wholly unread
 
     def poll(self) -> Poll | None:
         """Gather records for a moment. None means that the stream has ended."""

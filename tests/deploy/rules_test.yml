@@ -8,7 +8,7 @@ tests:
     input_series:
       - series: wordtide_sense_detected_timestamp_seconds{job="wordtide",instance="a",word="#a \"b\"",sense="2"}
         values: _x10 600x80
-      - series: wordtide_sense_info{job="wordtide",instance="a",word="#a \"b\"",sense="2",emerged="true",muted="false",keywords="oil, gas"}
+      - series: wordtide_sense_info{job="wordtide",instance="a",word="#a \"b\"",sense="2",emerged="true",muted="false",keywords="oil, gas",substitutes="fuel"}
         values: _x10 1x80
       - series: wordtide_build_info{job="wordtide",instance="a",public_url="https://example.org"}
         values: 1x90
@@ -20,11 +20,11 @@ tests:
           - exp_labels: {job: wordtide, word: '#a "b"', sense: "2", severity: info}
             exp_annotations:
               summary: A watched word has a new sense.
-              description: '"#a "b"" has a new sense, number 2: oil, gas.'
+              description: '"#a "b"" has a new sense, number 2: oil, gas; used like fuel.'
               page: https://example.org/word?w=%23a+%22b%22
       - {alertname: WordtideNewSense, eval_time: 71m}
 
-  - name: a start-up sense, a muted sense, a backlog and a replay's future page nobody
+  - name: a start-up sense, a muted sense, old news and a replay's future page nobody
     interval: 1m
     input_series:
       - series: wordtide_sense_detected_timestamp_seconds{job="wordtide",word="first",sense="1"}
@@ -202,3 +202,38 @@ tests:
             exp_annotations:
               summary: No messages are reaching wordtide.
               description: Nothing has been read for over an hour. Check the producer.
+
+  - name: a mood shift, a stuck partition and a word set aside are reported
+    interval: 1m
+    input_series:
+      - {series: 'wordtide_mood_shift_timestamp_seconds{job="wordtide",instance="a"}', values: 0x70}
+      - {series: 'wordtide_stream_polarity{job="wordtide",instance="a"}', values: -0.3x70}
+      - {series: 'wordtide_build_info{job="wordtide",public_url="https://example.org"}', values: 1x70}
+      - {series: 'wordtide_problem{job="wordtide",instance="a",part="clock"}', values: 1x70}
+      - {series: 'wordtide_problem{job="wordtide",instance="a",part="source"}', values: 1x70}
+      - {series: 'wordtide_problem{job="wordtide",instance="a",part="language"}', values: 0x70}
+      - {series: 'wordtide_set_aside{job="wordtide",instance="a",word="w"}', values: 1x70}
+    alert_rule_test:
+      - alertname: WordtideMoodShift
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {job: wordtide, severity: info}
+            exp_annotations:
+              summary: The whole stream has changed polarity.
+              description: The mood of the stream has shifted to -0.30.
+              page: https://example.org/
+      - {alertname: WordtideMoodShift, eval_time: 61m}
+      - alertname: WordtideCannotJudge
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {job: wordtide, part: clock, severity: warning}
+            exp_annotations:
+              summary: Something keeps wordtide from judging words.
+              description: There is a problem with the clock. The overview and the log give the cause.
+      - alertname: WordtideWordSetAside
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {job: wordtide, word: w, severity: warning}
+            exp_annotations:
+              summary: A word is no longer judged.
+              description: The stored model of "w" cannot be used. See the overview.

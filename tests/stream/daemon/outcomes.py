@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections import Counter
 
 from click.testing import CliRunner
@@ -17,12 +18,15 @@ def flags(state, watch="crane"):
 
 
 def export(state, out):
-    """The exported files' text, by name."""
+    """The exported files' text, by name, without the wall-clock times of detection."""
     result = CliRunner(catch_exceptions=False).invoke(
         main, ["export", "--state", str(state), "--out", str(out)]
     )
     assert result.exit_code == 0, result.output
-    return {name: (out / name).read_text("utf-8-sig") for name in FILES}
+    files = {name: (out / name).read_text("utf-8-sig") for name in FILES}
+    senses = [row | {"detected": ""} for row in csv.DictReader(files["senses.csv"].splitlines())]
+    events = re.sub(r'"detected": ?"[^"]*"', '"detected": null', files["events.jsonl"])
+    return files | {"senses.csv": senses, "events.jsonl": events}
 
 
 def counted(files):

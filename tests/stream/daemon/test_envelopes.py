@@ -7,7 +7,7 @@ from tests.streams import planted_stream
 from wordtide.stream.daemon import router
 from wordtide.stream.daemon.envelopes import shard_of, unseal
 from wordtide.stream.daemon.intake import Intake
-from wordtide.stream.daemon.worker import unseen
+from wordtide.stream.daemon.repeats import seen_after, unseen
 from wordtide.stream.errors import InputError
 from wordtide.stream.records import BACKGROUND
 from wordtide.stream.settings import Settings
@@ -16,9 +16,9 @@ from wordtide.stream.sources.polls import Poll
 MESSAGES = [{"time": m["time"], "text": m["text"]} for m in planted_stream(5, uses=40, others=20)]
 
 
-def digest(records, runs, offsets):
+def digest(records, runs, offsets, stamps=None):
     values = [encode(record) for record in records]
-    poll = Poll(["a", "b"], values, runs, np.array(offsets), read_until={"a": 1})
+    poll = Poll(["a", "b"], values, runs, np.array(offsets), read_until={"a": 1}, stamps=stamps)
     return Intake(Settings(watch=["crane"], slice="1d")).digest(poll)
 
 
@@ -49,6 +49,14 @@ def test_messages_sent_before_are_dropped_even_within_one_envelope():
         ("a:6", 1),
         ("a:7", 2),
     ]
+
+
+def test_low_offsets_of_a_topic_made_anew_are_no_repeats():
+    old = digest(MESSAGES[:3], [("a", 3)], [7, 8, 9], np.array([10, 30, 20]))
+    new = digest(MESSAGES[3:6], [("a", 3)], [0, 1, 2], np.array([40, 41, 42]))
+    position = seen_after(old, 3, {})
+    assert (len(unseen(old, position)), len(unseen(new, position))) == (0, 3)
+    assert unseen(new, seen_after(new, 1, position)).offsets.tolist() == [1, 2]
 
 
 @pytest.mark.parametrize("value", [None, b"", b'{"text": "hello"}'])

@@ -6,8 +6,9 @@ import time
 
 import pytest
 
+from tests.monitoring import Receiver
 from tests.servers import Daemons, wait_for
-from tests.stream.daemon.outcomes import counted, export, flags, new_senses, sent
+from tests.stream.daemon.outcomes import counted, export, flags, new_senses, rows, sent
 from tests.streams import planted_stream, write_jsonl
 
 
@@ -19,10 +20,17 @@ def messages():
 
 
 @pytest.fixture(scope="module")
-def uninterrupted(messages, tmp_path_factory):
+def webhook():
+    with Receiver() as receiver:
+        yield receiver
+
+
+@pytest.fixture(scope="module")
+def uninterrupted(messages, webhook, tmp_path_factory):
     folder = tmp_path_factory.mktemp("uninterrupted")
+    arguments = "--stdin", "--webhook", webhook.url, *flags(folder / "state")
     with write_jsonl(folder / "posts.jsonl", messages).open() as posts:
-        daemon = Daemons(folder).start("--stdin", *flags(folder / "state"), stdin=posts)
+        daemon = Daemons(folder).start(*arguments, stdin=posts)
     assert daemon.process.wait() == 0, daemon.log
     return export(folder / "state", folder / "out")
 
@@ -37,6 +45,11 @@ def finish(daemon, messages, folder):
 def test_an_uninterrupted_run_counts_every_use_and_finds_the_planted_sense(uninterrupted, messages):
     assert counted(uninterrupted) == sent(messages)
     assert new_senses(uninterrupted) == ["crane"]
+
+
+def test_every_event_of_a_batch_is_delivered_before_the_daemon_exits(uninterrupted, webhook):
+    stored = {event["id"]: True for event in rows(uninterrupted, "events.jsonl")}
+    assert stored and {body["id"]: body["backlog"] for body in webhook.bodies} == stored
 
 
 def test_kill_9_at_20_random_points_changes_nothing(

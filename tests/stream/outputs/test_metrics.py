@@ -1,13 +1,15 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.monitoring import run
-from tests.states import DETECTED, NEW_SHARE, new_store, write_other_events, write_words
+from tests.states import DETECTED, NEW_SHARE, around, new_store, write_other_events, write_words
 from wordtide.stream.outputs.metrics import MOST_SENSES, ServiceMetrics, build_registry
 from wordtide.stream.store import schema
+from wordtide.stream.store.changes import Changes
 from wordtide.stream.store.curation import merge_senses, mute_sense, name_sense
 from wordtide.stream.store.facts import Counts
 from wordtide.stream.store.views import Views
@@ -50,6 +52,26 @@ def test_a_word_has_the_stored_figures(store):
     assert found["probe_polarity", None] == 0.5
     assert found["polarity_shift_timestamp_seconds", None] == DETECTED / 1e6
     assert found["new_word_timestamp_seconds", None] == DETECTED / 1e6
+
+
+def test_change_substitutes_kind_and_the_streams_mood_are_exported(store):
+    (event,) = store.rows(schema.events, word="crane")
+    changes, evidence = Changes(), replace(event.evidence, kind="name")
+    row = {"slice": event.slice, "detected": DETECTED, "evidence": evidence}
+    changes.put(schema.events, event.id, word="crane", type="new_sense", **row)
+    changes.put(schema.events, "mood", word="", type="mood_shift", **row)
+    changes.put(schema.words, "", closed=event.slice)
+    changes.put(schema.slices, "", event.slice, polarity=around(-0.3))
+    changes.put(schema.words, "crane", change=0.4, set_aside="damaged")
+    changes.put(schema.senses, "crane", 2, substitutes=["hoist", "derrick"])
+    with store.database.writing() as connection:
+        changes.write(connection)
+    text = scrape(store)
+    names = "change", "set_aside", "stream_polarity", "mood_shift_timestamp_seconds"
+    values = [sample.value for name in names for sample in samples(text, f"wordtide_{name}")]
+    assert values == [0.4, 1, -0.3, DETECTED / 1e6]
+    (info,) = samples(text, "wordtide_sense_info", word="crane", sense="2")
+    assert (info.labels["substitutes"], info.labels["kind"]) == ("hoist, derrick", "name")
 
 
 def test_a_word_with_no_data_has_no_made_up_figures(store):

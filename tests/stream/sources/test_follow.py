@@ -3,6 +3,7 @@ import os
 import shutil
 
 import pytest
+from xopen import xopen
 
 from wordtide.stream.sources import follow
 from wordtide.stream.sources.follow import FollowedFile, StandardInput
@@ -43,7 +44,7 @@ def drain(source):
 def test_a_file_is_waited_for_and_a_line_is_read_only_once_it_is_whole(path):
     source = FollowedFile(path, {})
     assert drain(source)[0] == []
-    assert "cannot read" in source.problem
+    assert "Cannot read" in source.problem
     path.write_bytes(b'{"n": 0}\n\n \r\n{"n": {"m": 1}')
     assert drain(source)[0] == lines(0, 1)
     append(path, [b"}"])
@@ -120,6 +121,48 @@ def test_a_file_replaced_by_a_longer_copy_is_not_read_twice(path):
     append(path.with_name("saved"), lines(0, 7))
     path.with_name("saved").replace(path)
     assert drain(source)[0] == lines(5, 7)
+
+
+@pytest.mark.parametrize("suffix", ["gz", "zst", "deleted"])
+def test_two_rotations_while_stopped_skip_no_file_once_ours_is_compressed(path, suffix):
+    with xopen(oldest := path.with_name("posts.jsonl.3.gz"), "wb") as packed:
+        packed.write(b"\n".join(lines(90, 95)))
+    os.utime(oldest, (500, 500))
+    append(path, lines(0, 2), changed=1000)
+    _, position = drain(FollowedFile(path, {}))
+    append(path, lines(2, 4))
+    append(path.with_name("posts.jsonl.1"), lines(4, 6), changed=3000)
+    with xopen(path.with_name(f"posts.jsonl.2.{suffix}"), "wb") as packed:
+        packed.write(path.read_bytes())
+    path.unlink()
+    append(path, lines(6, 8))
+    assert drain(FollowedFile(path, position))[0] == lines(4 if suffix == "deleted" else 2, 8)
+
+
+@pytest.mark.parametrize("saved", ["in place", "by renaming", "while stopped"])
+@pytest.mark.parametrize(
+    "kept",
+    [lines(3, 20), [b'{"n": "longer"}', *lines(1, 20)], lines(0, 19), lines(0, 17) + lines(18, 20)],
+)
+def test_an_edit_that_moves_or_removes_the_last_line_read_repeats_nothing(path, kept, saved):
+    append(path, lines(0, 20))
+    _, position = drain(source := FollowedFile(path, {}))
+    if saved == "by renaming":
+        path.unlink()
+    else:
+        os.truncate(path, 0)
+        assert drain(source)[0] == []
+    append(path, kept + lines(20, 23))
+    source = FollowedFile(path, position) if saved == "while stopped" else source
+    assert drain(source)[0] == lines(20, 23)
+
+
+def test_a_new_file_that_shares_one_line_with_the_old_is_read_whole(path):
+    append(path, [*lines(0, 5), b"{}"])
+    _, position = drain(FollowedFile(path, {}))
+    path.unlink()
+    append(path, records := [*lines(5, 7), b"{}", *lines(7, 9)])
+    assert drain(FollowedFile(path, position))[0] == records
 
 
 def test_an_endless_line_is_cut_short_and_its_neighbours_survive(path, monkeypatch):

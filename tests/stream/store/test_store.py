@@ -133,13 +133,13 @@ def test_a_delivery_is_leased_retried_and_finally_removed(rigs, location):
     rig = rigs(location)
     rig.play(fresh_stream())
     outbox, now = Outbox(rig.store.database), wall_clock()
-    first = outbox.claim("hook", now, lease=100)
+    (first,) = outbox.claim("hook", now, lease=100)
     assert (first.event, first.attempts) == (rig.views.events()[0], 0)
-    assert outbox.claim("hook", now + 99, lease=100) is None
-    outbox.retry(first.event.id, "hook", at=now + 500)
-    assert outbox.claim("hook", now + 499, lease=100) is None
-    assert outbox.claim("hook", now + 500, lease=100).attempts == 1
-    outbox.delivered(first.event.id, "hook")
+    assert not outbox.claim("hook", now + 99, lease=100)
+    outbox.retry("hook", [first], at=now + 500)
+    assert not outbox.claim("hook", now + 499, lease=100)
+    assert outbox.claim("hook", now + 500, lease=100)[0].attempts == 1
+    outbox.delivered("hook", [first])
     assert outbox.pending() == {}
 
 
