@@ -1,5 +1,6 @@
 """A replay's first pass: match while reading, and keep only uses and background candidates."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from wordtide.stream.errors import InputError
 from wordtide.stream.matching.matcher import Matcher
 from wordtide.stream.records import MESSAGES
 from wordtide.stream.replay.ordering import SOME_TIMES, TimeOrder
-from wordtide.stream.replay.strays import DayCounts
+from wordtide.stream.replay.strays import DayCounts, tally
 from wordtide.stream.settings import Settings
 from wordtide.stream.slices import SliceWidth, iso
 from wordtide.stream.store.facts import Counts
@@ -26,6 +27,7 @@ class Gathered:
     width: SliceWidth
     counts: Counts
     span: tuple[int, int]  # the first and last time that is not set aside as a stray
+    volumes: dict[int, int]  # messages by slice number
     notes: list[str]
 
 
@@ -43,6 +45,7 @@ def gather(
     """
     order, aside, days, days_used = TimeOrder(scratch), list[Path](), DayCounts(), DayCounts()
     picker = _picker(settings.width, settings) if settings.slice else None
+    volumes = Counter[int]()
     for messages in batches:
         on_messages(messages)
         uses = matcher.find(messages)
@@ -51,6 +54,7 @@ def gather(
         order.add(clipped(uses))
         if picker:
             order.add(clipped(picker.pick(messages)))
+            volumes.update(tally(settings.width.numbers(messages["time"].to_numpy())))
         else:
             aside.append(scratch / f"messages-{len(aside)}.parquet")
             messages[MESSAGES.names()].write_parquet(aside[-1], compression="lz4")
@@ -60,14 +64,16 @@ def gather(
     width = settings.width if picker else _width(order, aside, days.total, len(settings.watch))
     picker = _picker(width, settings)
     for path in aside:
-        order.add(clipped(picker.pick(pl.read_parquet(path, glob=False))))
+        messages = pl.read_parquet(path, glob=False)
+        order.add(clipped(picker.pick(messages)))
+        volumes.update(tally(width.numbers(messages["time"].to_numpy())))
         path.unlink()
     kept, used = days.within(span), days_used.within(span)
-    counts = Counts(used, kept - used, dict(skipped))
-    if not (strays := days.total - kept):
-        return Gathered(order, width, counts, span, [])
-    counts += Counts(skipped={STRAY_DATE: strays})
-    return Gathered(order, width, counts, span, [_strays_note(strays, days, span)])
+    strays, (first, last) = days.total - kept, map(width.number, span)
+    counts = Counts(used, kept - used, dict(skipped) | ({STRAY_DATE: strays} if strays else {}))
+    usual = {number: count for number, count in volumes.items() if first <= number <= last}
+    notes = [_strays_note(strays, days, span)] if strays else []
+    return Gathered(order, width, counts, span, usual, notes)
 
 
 def _width(order: TimeOrder, aside: list[Path], messages: int, words: int) -> SliceWidth:

@@ -30,6 +30,7 @@ def play(
     """Leave the state and all output files in `scratch`, which lies inside the output folder."""
     with Store(scratch, owner=True) as store:
         engine = Engine(settings, store, resources, live=False)
+        engine.count(gathered.volumes)
         log, done, total = UseLog(engine, scratch, on_uses), 0, len(gathered.order)
         for chunk in gathered.order.chunks():
             for number, uses in _by_slice(chunk, engine):

@@ -20,6 +20,11 @@ _ORIGINS = ("1970-01-01", "1899-12-31", "1900-01-01", "1753-01-01", "1601-01-01"
 _PLACEHOLDERS = np.array([*_ORIGINS, "0001-01-01"], "datetime64[D]").astype(np.int64)
 
 
+def tally(numbers: Ints) -> dict[int, int]:
+    distinct, counts = np.unique(numbers, return_counts=True)
+    return dict(zip(distinct.tolist(), counts.tolist(), strict=True))
+
+
 class DayCounts:
     """How many messages each day has. Memory grows with the days, not the messages."""
 
@@ -27,8 +32,7 @@ class DayCounts:
         self._counts: Counter[int] = Counter()
 
     def add(self, times: Ints) -> None:
-        days, counts = np.unique(times // DAY, return_counts=True)
-        self._counts.update(dict(zip(days.tolist(), counts.tolist(), strict=True)))
+        self._counts.update(tally(times // DAY))
 
     @property
     def total(self) -> int:

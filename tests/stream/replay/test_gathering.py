@@ -43,6 +43,7 @@ def test_stray_dates_are_counted_named_and_change_nothing_else(tmp_path, dates, 
         clean.counts.used,
         clean.counts.unmatched,
     )
+    assert (found.volumes, sum(found.volumes.values())) == (clean.volumes, len(dates))
     assert (found.width, len(found.order)) == (clean.width, len(clean.order))
     assert pl.concat(found.order.chunks()).equals(pl.concat(clean.order.chunks()))
 
