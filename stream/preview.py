@@ -6,7 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from wordtide.stream.matching.matcher import Matcher
+from wordtide.stream.matching.matcher import EVERY_USE, Matcher
+from wordtide.stream.replay.language import with_language
 from wordtide.stream.settings import Settings
 from wordtide.stream.slices import SliceWidth, iso
 from wordtide.stream.sources.files import read_files
@@ -25,6 +26,7 @@ def describe(files: Sequence[Path], settings: Settings, limit: int, show: int) -
         on_choice=choices.append,
         on_skip=lambda reason, count: skipped.update({reason: count}),
     )
+    settings, frames = with_language(settings, frames, choices.append)
     messages = _first(frames, limit + 1)
     yield from choices
     for reason, count in skipped.items():
@@ -33,7 +35,7 @@ def describe(files: Sequence[Path], settings: Settings, limit: int, show: int) -
         yield "There are no messages."
         return
     more, messages = len(messages) > limit, messages.head(limit)
-    yield from _spelled_out(messages.head(show))
+    yield from _spelled_out(messages.head(show).drop(EVERY_USE, strict=False))
     times = messages["time"].to_numpy()
     yield f"\nMessages: {len(messages):,}, from {iso(times.min())} to {iso(times.max())}"
     if more:
@@ -45,7 +47,7 @@ def describe(files: Sequence[Path], settings: Settings, limit: int, show: int) -
 def _first(frames: Iterable[pl.DataFrame], count: int) -> pl.DataFrame:
     taken = pl.DataFrame()
     for frame in frames:
-        taken = taken.vstack(frame) if len(taken) else frame
+        taken = pl.concat([taken, frame], how="diagonal")
         if len(taken) >= count:
             break
     return taken

@@ -9,7 +9,7 @@ from wordtide.stream.matching.tokens import content_lemma, tokens
 
 _CHARACTERS_PER_WORD = 30  # how far to look for each word wanted, so long messages cost no more
 _ABBREVIATIONS = "Mr Mrs Ms Dr Prof St Mt Jr Sr Gen Gov Sen Rep Lt Col No Inc Co Corp Fig vs al"
-_SENTENCE_END = re.compile(
+SENTENCE_END = re.compile(
     r"(?:\.(?<!\b[^\W\d]\.)"  # not after an initial, as in U.S. or e.g.
     + "".join(rf"(?<!\b{word}\.)" for word in _ABBREVIATIONS.split())
     + r"|[!?\u0964\u061f])[\"'\u201d\u2019)\]]*\s+(?![\sa-z])|[\u3002\uff01\uff1f]|\n\s*\n"
@@ -43,10 +43,10 @@ def _cut(side: str, words: int) -> str:
 def _sides(text: str, start: int, end: int, reach: int) -> tuple[str, str]:
     """What comes before and after the use in its sentence, at most `reach` characters of each."""
     first, last = max(start - reach, 0), end + reach
-    for found in _SENTENCE_END.finditer(text, first, start + 1):
+    for found in SENTENCE_END.finditer(text, first, start + 1):
         if found.end() <= start:
             first = found.end()
-    if stop := _SENTENCE_END.search(text, end, last):
+    if stop := SENTENCE_END.search(text, end, last):
         last = stop.end()
     return text[first:start], text[end:last]
 

@@ -14,6 +14,8 @@ from wordtide.stream.matching.segmenters import Segmenter, segmenter
 from wordtide.stream.matching.spellings import spellings
 from wordtide.stream.records import USES
 
+EVERY_USE = "document"  # a column that marks messages in which a repeat is a use too
+
 _UNSPACED_WORD = re.compile(f"[{UNSPACED}]{{2,}}")
 _MARK_RUNS = (
     pl.first()
@@ -41,7 +43,11 @@ class Matcher:
 
     def find(self, messages: pl.DataFrame) -> pl.DataFrame:
         """USES, by message and then by place in it. Further columns are carried along."""
-        rows, entries, starts, ends = self._matches(messages["text"]).T.astype(np.uint32, "C")
+        matches = self._matches(messages["text"])
+        if EVERY_USE in messages.columns:
+            matches = self._with_repeats(messages["text"], matches)
+            messages = messages.drop(EVERY_USE)
+        rows, entries, starts, ends = matches.T.astype(np.uint32, "C")
         uses: pl.DataFrame = messages[rows].hstack(
             [
                 pl.Series("row", rows),
@@ -60,6 +66,19 @@ class Matcher:
             if self.entries[entry] == word:
                 return start, end
         return None
+
+    def _with_repeats(self, texts: pl.Series, matches: Ints) -> Ints:
+        """Look again in what follows each match, until nothing more is found."""
+        found = [matches]
+        while len(last := found[-1]):
+            rests = texts.gather(last[:, 0]).str.slice(pl.Series(last[:, 3]))
+            again = self._matches(rests)
+            again = again[again[:, 1] == last[again[:, 0], 1]]
+            again[:, 2:] += last[again[:, 0], 3:]
+            again[:, 0] = last[again[:, 0], 0]
+            found.append(again)
+        every = np.concatenate(found)
+        return every[np.lexsort((every[:, 2], every[:, 0]))]
 
     def _matches(self, texts: pl.Series) -> Ints:
         """Scan everything once, then look closely where a match may be part of a link or word."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from wordtide.stream.sources.formats.batches import FormatError
+from wordtide.stream.sources.faults import FormatError
 from wordtide.stream.sources.values.times import date_orders
 
 _EXCEL_DAYS = (10_000, 80_000)  # 1927 to 2119

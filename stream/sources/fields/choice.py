@@ -1,34 +1,15 @@
 """Which fields of a record hold its text, time, id, author and rating."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from wordtide.stream.errors import SettingsError
+from wordtide.stream.sources.fields.names import TIME_PARTS, WELL_KNOWN
 
 TIME_UNITS = ("year", "s", "ms", "us", "ns", "excel")
 KEPT = "kept."
-
-# In order of preference. Case, spaces, hyphens and underscores do not matter.
-_WELL_KNOWN = {
-    "text": """extended_tweet.full_text full_text text data.text commit.record.text
-        payload.record.text record.text tweet.full_text selftext body content message tweet
-        tweet_text comment comment_text review review_text post post_text abstract sentence""",
-    "title": "title headline",
-    "time": """time_us payload.time created_utc created_at data.created_at record.created_at
-        tweet.created_at timestamp @timestamp ts datetime time published_at published posted_at
-        created commit.record.created_at payload.record.created_at date pub_date publish_date
-        year""",
-    "id": """id_str id data.id tweet.id_str message_id tweet_id client_msg_id uri commit.rkey
-        payload.rkey""",
-    "author": """author_id author.id author.did author data.author_id did payload.did account.acct
-        account.id user.id_str user.id user_id user username screen_name by""",
-    "rating": "",
-    "group": "",
-}
-# Fields that complete a time which is spread over several.
-TIME_PARTS = ("date", "year", "month", "day", "hour", "minute")
 
 
 @lru_cache(maxsize=4096)
@@ -58,6 +39,8 @@ class FieldChoice:
     keep: tuple[str, ...] = ()  # fields to carry along, each as one of `kept_columns`
     position: bool = False  # whether to add each record's index in the input as a column
     timeless: bool = False  # whether to look for no time, and give every message the time 0
+    guess_text: bool = True  # whether the values may choose the text where no name does
+    found: tuple[tuple[str, str], ...] = ()  # the role and path of what the values have chosen
 
     def __post_init__(self) -> None:
         if self.time_unit not in (None, *TIME_UNITS):
@@ -98,12 +81,13 @@ class FieldChoice:
     @cached_property
     def candidates(self) -> dict[str, list[str]]:
         """The plain names to look for, by role. Each of TIME_PARTS is a role too."""
-        paths = {role: names.split() for role, names in _WELL_KNOWN.items()} | self.named
+        paths = {role: names.split() for role, names in WELL_KNOWN.items()} | self.named
         year_alone = plain_name(self.time or "") == "year"
         paths |= {part: [] if year_alone and part != "year" else [part] for part in TIME_PARTS}
+        paths |= {role: [path, *paths[role]] for role, path in self.found}
         if self.timeless:
             paths |= {role: [] for role in ("time", *TIME_PARTS)}
-        return {role: [plain_name(path) for path in some] for role, some in paths.items()}
+        return {role: [*dict.fromkeys(map(plain_name, some))] for role, some in paths.items()}
 
     @cached_property
     def leaves(self) -> frozenset[str]:
@@ -134,12 +118,14 @@ class FieldChoice:
         return bool(roles["text"] or roles["title"])
 
 
-def field_paths(record: Mapping[str, object], depth: int = 4) -> list[str]:
-    """The dotted path of every value in a record."""
-    paths = []
+def field_paths(record: Mapping[str, object]) -> list[str]:
+    return [path for path, _ in flattened(record)]
+
+
+def flattened(record: Mapping[str, object], depth: int = 4) -> Iterator[tuple[str, object]]:
+    """Every value in a record, after its dotted path."""
     for key, value in record.items():
         if isinstance(value, Mapping) and value and depth > 1:
-            paths += [f"{key}.{path}" for path in field_paths(value, depth - 1)]
+            yield from ((f"{key}.{path}", inner) for path, inner in flattened(value, depth - 1))
         else:
-            paths.append(str(key))
-    return paths
+            yield str(key), value

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 import polars as pl
 
 from wordtide.stream.sources.fields.choice import FieldChoice, plain_name
+from wordtide.stream.sources.fields.retweets import is_list, join_included, retweeted_text
 
 Record = Mapping[str, Any]
 
@@ -34,7 +36,7 @@ def table_columns(
         path = prefix + name
         if isinstance(kind, pl.Struct) and plain_name(path) in choice.branches:
             yield from table_columns(kind.to_schema(), choice, column, f"{path}.")
-        elif plain_name(path) in choice.leaves and not kind.is_nested():
+        elif plain_name(path) in choice.leaves and not (kind.is_nested() or is_list(path)):
             if isinstance(kind, pl.Datetime):
                 column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
             elif kind.is_float():  # pandas makes floats of integers when one is missing
@@ -45,11 +47,16 @@ def table_columns(
 def _record_fields(
     records: Sequence[Record], choice: FieldChoice, prefix: str
 ) -> Iterator[tuple[str, list[Any]]]:
-    for key in sorted(set[str]().union(*records), key=str):
+    keys = set[str]().union(*records)
+    if "includes" in keys and not prefix:
+        records = [join_included(record) if "includes" in record else record for record in records]
+    for key in sorted(keys, key=str):
         path = f"{prefix}{key}"
         name = plain_name(path)
         if name in choice.leaves or name in choice.branches:
             values = [record.get(key) for record in records]
+            if is_list(path):
+                values = [retweeted_text(value) for value in values]
             if name in choice.leaves:
                 yield path, values
             if name in choice.branches:
@@ -66,15 +73,15 @@ def _strings(values: list[Any]) -> pl.Series:
             return pl.Series(values, dtype=pl.Int64).cast(pl.String)
     except (TypeError, ValueError, OverflowError):
         pass  # a lone surrogate or a huge number
-    return pl.Series([_string(value) for value in values], dtype=pl.String)
+    return pl.Series([as_string(value) for value in values], dtype=pl.String)
 
 
-def _string(value: object) -> str | None:
+def as_string(value: object) -> str | None:
     if isinstance(value, list):
         value = _rich_text(value)
     if value is None or isinstance(value, dict):
         return None
-    if isinstance(value, float):
+    if isinstance(value, float | Decimal):
         return None if math.isnan(value) else str(value).removesuffix(".0")
     if isinstance(value, bool):
         return str(value).lower()
@@ -88,4 +95,9 @@ def _string(value: object) -> str | None:
 def _rich_text(runs: list[Any]) -> str | None:
     """Chat exports write styled text as ["so ", {"type": "bold", "text": "sick"}]."""
     texts: list[Any] = [run.get("text") if isinstance(run, dict) else run for run in runs]
-    return "".join(texts) if texts != runs and set(map(type, texts)) == {str} else None
+    if texts == runs or set(map(type, texts)) != {str}:
+        return None
+    quoted = [isinstance(run, dict) and run.get("type") == "blockquote" for run in runs]
+    return "".join(
+        "\n" if is_quoted else text for text, is_quoted in zip(texts, quoted, strict=True)
+    )

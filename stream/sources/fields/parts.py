@@ -9,11 +9,14 @@ _WHOLE_DATE = r"^\s*(?:[0-9]{4}[/.-]|[0-9]+[/.-][0-9]+[/.-])[0-9]|\p{L}.*[0-9]{4
 _NAME = r"^\p{L}{3}[\p{L}.-]*$"
 
 
-def joined_date(parts: Mapping[str, pl.Expr]) -> pl.Expr:
+def padded_parts(parts: Mapping[str, pl.Expr]) -> dict[str, pl.Expr]:
+    return {name: _padded(part, 4 if name == "year" else 2) for name, part in parts.items()}
+
+
+def joined_date(parts: Mapping[str, pl.Expr], padded: Mapping[str, pl.Expr]) -> pl.Expr:
     """As fine as the row allows. A senseless part is kept, so that the date is refused."""
-    year = _padded(parts["year"], 4)
-    month = _padded(parts["month"]).replace("00", None)
-    day = pl.coalesce(_padded(parts["day"]), _padded(parts["date"]))
+    year, month = padded["year"], padded["month"].replace("00", None)
+    day = pl.coalesce(padded["day"], padded["date"])
     is_weekday = day.str.contains(_NAME)
     day = pl.when(~is_weekday & (day != "00")).then(day).fill_null("01")
     whole = (parts[part] for part in ("date", "day", "month"))
@@ -25,12 +28,12 @@ def joined_date(parts: Mapping[str, pl.Expr]) -> pl.Expr:
     )
 
 
-def with_clock(date: pl.Expr, parts: Mapping[str, pl.Expr]) -> pl.Expr:
-    clock = _padded(parts["hour"]) + ":" + _padded(parts["minute"]).fill_null("00")
-    return pl.when(date != parts["year"]).then(date + " " + clock).fill_null(date)
+def with_clock(date: pl.Expr, year: pl.Expr, padded: Mapping[str, pl.Expr]) -> pl.Expr:
+    clock = padded["hour"] + ":" + padded["minute"].fill_null("00")
+    return pl.when(date != year).then(date + " " + clock).fill_null(date)
 
 
-def _padded(part: pl.Expr, digits: int = 2) -> pl.Expr:
+def _padded(part: pl.Expr, digits: int) -> pl.Expr:
     """A whole number in so many digits, null if the part is unknown, and else as written."""
     part = part.str.normalize("NFKC").str.strip_chars()
     number = part.cast(pl.Float64, strict=False)

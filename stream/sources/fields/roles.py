@@ -5,17 +5,19 @@ from functools import lru_cache
 
 import polars as pl
 
-from wordtide.stream.sources.fields.choice import TIME_PARTS, FieldChoice, plain_name
-from wordtide.stream.sources.fields.parts import joined_date, with_clock
-from wordtide.stream.sources.values.markup import plain_text
+from wordtide.stream.sources.fields.choice import FieldChoice, plain_name
+from wordtide.stream.sources.fields.names import TIME_PARTS
+from wordtide.stream.sources.fields.parts import joined_date, padded_parts, with_clock
 from wordtide.stream.sources.values.ratings import read_ratings
-from wordtide.stream.sources.values.times import read_times
+from wordtide.stream.sources.values.texts import plain_text
+from wordtide.stream.sources.values.times import TIME_OF_DAY, read_times
 
 NO_TEXT, BAD_TIME = "no_text", "bad_time"
 
+Step = dict[str, pl.Expr]
+
 _NOTHING = pl.repeat(None, pl.len(), dtype=pl.String)
 _DELETED = "[deleted]"  # Reddit's name for every author who has left
-_TIME_OF_DAY = r"^\s*[0-9]{1,2}:[0-9]{2}[0-9:.]*\s*(?:[AaPp]\.?[Mm]\.?)?\s*$"
 _SMALL_NUMBER = r"^[0-9]{1,6}(?:[.,][0-9]+)?$"
 _BARE_CLOCK = r"^([01]?[0-9]|2[0-3])([0-5][0-9])([0-5][0-9])?$"
 _WHOLE_DAY = r"^[^:]{8,}$"  # more than a month, and with no clock of its own
@@ -23,15 +25,18 @@ _WHOLE_DAY = r"^[^:]{8,}$"  # more than a month, and with no clock of its own
 
 def assign_roles(columns: pl.DataFrame, choice: FieldChoice) -> pl.DataFrame:
     """String columns id, time, text, author and rating, and whether the time is a bare year."""
-    return columns.select(**_roles(tuple(columns.columns), choice))
+    steps, roles = _roles(tuple(columns.columns), choice)
+    for step in steps:
+        columns = columns.with_columns(**step)
+    return columns.select(**roles)
 
 
 @lru_cache(maxsize=64)
-def _roles(columns: tuple[str, ...], choice: FieldChoice) -> dict[str, pl.Expr]:
-    roles = choice.among(columns)
-    time = _NOTHING.fill_null("0") if choice.timeless else _time(roles, choice)
+def _roles(columns: tuple[str, ...], choice: FieldChoice) -> tuple[list[Step], Step]:
+    roles, steps = choice.among(columns), list[Step]()
+    time = _NOTHING.fill_null("0") if choice.timeless else _time(roles, choice, steps)
     author = _first(roles["author"])
-    return {
+    return steps, {
         "id": _label(_first(roles["id"])),
         "time": time,
         "text": _text(roles, choice),
@@ -91,19 +96,27 @@ def _text(roles: dict[str, list[str]], choice: FieldChoice) -> pl.Expr:
     return pl.when(excerpt).then(body).otherwise(_joined([title, body]))
 
 
-def _time(roles: dict[str, list[str]], choice: FieldChoice) -> pl.Expr:
+def _time(roles: dict[str, list[str]], choice: FieldChoice, steps: list[Step]) -> pl.Expr:
     """The time's field, completed by its neighbours if it holds only a part of the time."""
+
+    def done(**values: pl.Expr) -> Step:
+        """Each of these is used many times over, and nested copies take seconds to plan."""
+        steps.append({f"~{name}": value for name, value in values.items()})
+        return {name: pl.col(f"~{name}") for name in values}
+
     time, date = _first(roles["time"]), _first(roles["date"])
     if roles["year"] and roles["month"]:
         parts = {part: _first(roles[part]) for part in TIME_PARTS}
-        date = joined_date(parts)
+        padded = done(**padded_parts(parts))
+        date = done(joined=joined_date(parts, padded))["joined"]
         is_part = (time == parts["year"]) | time.str.contains(r"^\s*[0-9]{1,2}(?:\.0)?\s*$")
-        time = pl.when(is_part).then(with_clock(date, parts)).otherwise(time)
+        time = pl.when(is_part).then(with_clock(date, parts["year"], padded)).otherwise(time)
     elif roles["time"] in (roles["date"], roles["year"]) or not (roles["date"] or roles["year"]):
         return time
     if not (choice.time or choice.time_unit):
-        time = _unless_small(time, date, _first(roles["year"]))
-    return pl.when(time.str.contains(_TIME_OF_DAY)).then(date + " " + time).otherwise(time)
+        time = _unless_small(done(time=time)["time"], date, _first(roles["year"]))
+    time = done(time=time)["time"]
+    return pl.when(time.str.contains(TIME_OF_DAY)).then(date + " " + time).otherwise(time)
 
 
 def _unless_small(time: pl.Expr, date: pl.Expr, year: pl.Expr) -> pl.Expr:

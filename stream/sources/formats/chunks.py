@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from wordtide.stream.sources.decoder import LARGEST_RECORD
-from wordtide.stream.sources.formats.batches import FormatError
+from wordtide.stream.sources.faults import FormatError
 
 CHUNK_BYTES = 4 << 20
 FIRST_CHUNK_BYTES = 1 << 20

@@ -3,119 +3,73 @@
 import csv
 import io
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-import polars as pl
-
 from wordtide.stream.sources.decoder import LARGEST_RECORD
-from wordtide.stream.sources.fields.choice import FieldChoice, plain_name
-from wordtide.stream.sources.formats.batches import BATCH_ROWS, Batch, FormatError
-from wordtide.stream.sources.formats.chunks import line_blocks
+from wordtide.stream.sources.faults import FormatError
+from wordtide.stream.sources.fields.choice import FieldChoice
+from wordtide.stream.sources.formats.batches import Batch
+from wordtide.stream.sources.formats.encodings import decoded
+from wordtide.stream.sources.formats.rows import (
+    ROWS_ABOVE_HEADER,
+    Row,
+    find_header,
+    names_both,
+    row_batches,
+)
 
 if TYPE_CHECKING:
     from _csv import Reader
 
-_SEPARATORS = ",\t;|"
-_LINES_ABOVE_HEADER = 50
-# A few accented letters cannot tell Latin code pages apart, but whole words can tell scripts.
-_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
-
-Row = list[str]
+_SEPARATORS = "\t,;|"
 
 
 def delimited_batches(chunks: Iterator[bytes], choice: FieldChoice) -> Iterator[Batch]:
     notes: list[str] = []
-    lines = chain.from_iterable(io.StringIO(text, newline="") for text in _decoded(chunks, notes))
-    head = list(islice(lines, _LINES_ABOVE_HEADER))
-    if not any(line.strip() for line in head):
+    lines = chain.from_iterable(io.StringIO(text, newline="") for text in decoded(chunks, notes))
+    head = list(islice(lines, ROWS_ABOVE_HEADER))
+    if not re.search(r'[^\s,;|"]', "".join(head)):
         return
-    above, separator, header = _find_header(head, choice)
-    body = chain(head[above + 1 :], lines)
+    separator = _separator(head, choice)
+    ends, top = _top_rows(head, separator, choice)
+    above, header = find_header(top, choice)
+    body = chain(head[ends[above] :], lines)
     if separator == "\t":
-        rows = _tab_rows(enumerate(body, above + 2), len(header))
+        rows = _tab_rows(enumerate(body, ends[above] + 1), len(header))
     else:
-        rows = _rows(body, separator, above + 2)
-    wanted = {name: header.index(name) for name in header if plain_name(name) in choice.leaves}
-    if twice := [name for name in wanted if header.count(name) > 1]:
-        raise FormatError(f"two columns are called {twice[0]!r}; rename one", above + 1)
-    fields = [name for name in header if name]
-    yield Batch(pl.DataFrame(schema=dict.fromkeys(wanted, pl.String)), (), fields)
-    while True:
-        places, cells = _take(rows, header, separator)
-        if not places:
-            return
-        columns = {name: cells[place :: len(header)] for name, place in wanted.items()}
-        frame = pl.DataFrame(columns, dict.fromkeys(wanted, pl.String))
-        yield Batch(frame, places, fields, notes=[*notes])
+        rows = _rows(body, separator, ends[above] + 1)
+    yield from row_batches(header, rows, choice, notes)
 
 
-def _take(rows: Iterator[tuple[int, Row]], header: Row, separator: str) -> tuple[list[int], Row]:
-    """A batch's lines and cells. One flat list spares the garbage collector a list a row."""
-    places: list[int] = []
-    cells: Row = []
-    for line, row in rows:
-        if any(row) and row != header:
-            cells += row if len(row) == len(header) else _fitted(row, len(header), separator, line)
-            places.append(line)
-            if len(places) == BATCH_ROWS:
-                break
-    return places, cells
+def _separator(lines: list[str], choice: FieldChoice) -> str:
+    """The one that shows well-known names, or else that gives most rows the same several cells."""
+    if declared := re.match(r'"?sep=(.)', lines[0], re.IGNORECASE):
+        return declared[1]
+
+    def merit(separator: str) -> tuple[bool, float]:
+        rows = _top_rows(lines, separator, choice)[1]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        named = any(names_both(row, choice) and len(row) > 1 for row in rows)
+        return named, max(widths.values(), default=0) / len(rows)
+
+    return max(_SEPARATORS, key=merit)
 
 
-def _decoded(chunks: Iterator[bytes], notes: list[str]) -> Iterator[str]:
-    """Text in whole lines. The first lines that are not ASCII settle the encoding."""
-    head = next(chunks, b"")
-    encoding = None
-    end = b"\r" if b"\r" in head and b"\n" not in head else b"\n"
-    for line, _, block in line_blocks(chain([head], chunks), end):
-        if len(block) > LARGEST_RECORD and end not in block[:LARGEST_RECORD]:
-            raise FormatError(f"this row is over {LARGEST_RECORD >> 20} MiB", line)
-        if not encoding and not block.isascii():
-            encoding = _encoding([text for text in block.splitlines() if not text.isascii()])
-            if encoding != "utf-8":
-                notes.append(f"read as {encoding}; if that is wrong, name the --encoding")
-        try:
-            yield block.decode(encoding or "ascii")
-        except UnicodeDecodeError as error:
-            problem = f"this is not {encoding}, as other lines are; name the --encoding"
-            raise FormatError(problem, line + block.count(end, 0, error.start)) from None
-
-
-def _encoding(lines: list[bytes]) -> str:
-    if 2 * sum(line.decode(errors="ignore").encode() == line for line in lines) >= len(lines):
-        return "utf-8"
-    if 2 * sum(bool(_OTHER_SCRIPT.search(line)) for line in lines) < len(lines):
-        return "cp1252"
-    import chardet
-
-    found = chardet.detect(
-        b"\n".join(lines), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
-    )
-    return found["encoding"] or "cp1252"
-
-
-def _find_header(lines: list[str], choice: FieldChoice) -> tuple[int, str, Row]:
-    """The first line that best names a text and a time: its index, separator and names."""
-    declared = re.match(r'"?sep=(.)', lines[0], re.IGNORECASE)
-    options = [
-        (above, separator, [name.strip() for name in next(_reader([line], separator), [])])
-        for above, line in enumerate(lines)
-        for separator in (declared[1] if declared else _SEPARATORS)
-        if len(line) < 100_000
-    ]
-
-    def merit(option: tuple[int, str, Row]) -> tuple[int, int]:
-        names = option[2]
-        known = choice.has_text(names) + choice.has_time(names)
-        return known, 0 if known == 2 else min(sum(map(bool, names)), 2)
-
-    if not options:
-        raise FormatError("this is not JSON, CSV, TSV or Parquet")
-    return max(options, key=merit)
+def _top_rows(lines: list[str], separator: str, choice: FieldChoice) -> tuple[list[int], list[Row]]:
+    """The first rows, after how many lines lie above each and at last above none."""
+    # Line by line if that finds the header, so that a quote in a title cannot swallow it.
+    rows = [next(_reader([line], separator), []) for line in lines]
+    if any(names_both(row, choice) for row in rows):
+        return [*range(len(lines) + 1)], rows
+    reader, ends, rows = _reader(lines, separator), [0], []
+    for row in reader:
+        rows.append([] if re.match(r'"?sep=', lines[ends[-1]], re.IGNORECASE) else row)
+        ends.append(reader.line_num)
+    return ends, rows
 
 
 def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> "Reader":
@@ -156,11 +110,3 @@ def _tab_rows(lines: Iterator[tuple[int, str]], width: int) -> Iterator[tuple[in
                     row, taken = quoted, []
             unread.extendleft(reversed(taken))
         yield line, row
-
-
-def _fitted(row: Row, width: int, separator: str, line: int) -> Row:
-    """Empty cells at the end of a row may be left out or added."""
-    if any(cell.strip() for cell in row[width:]):
-        problem = f"this row has {len(row)} cells and the header has {width}"
-        raise FormatError(f"{problem}; put text that holds {separator!r} in quotes", line)
-    return (row + [""] * width)[:width]

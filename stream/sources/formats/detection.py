@@ -12,22 +12,19 @@ import polars as pl
 from xopen import xopen
 
 from wordtide.stream.sources.decoder import parse_records
+from wordtide.stream.sources.faults import FormatError
 from wordtide.stream.sources.fields.choice import FieldChoice
-from wordtide.stream.sources.formats.batches import Batch, FormatError
+from wordtide.stream.sources.formats.batches import Batch
 from wordtide.stream.sources.formats.chunks import raw_chunks, utf8_chunks
 from wordtide.stream.sources.formats.delimited import delimited_batches
-from wordtide.stream.sources.formats.json_documents import (
-    WRAPPERS,
-    is_message,
-    json_document_batches,
-)
+from wordtide.stream.sources.formats.json_documents import json_document_batches
 from wordtide.stream.sources.formats.json_lines import json_line_batches
+from wordtide.stream.sources.formats.pages import wraps
 from wordtide.stream.sources.formats.tables import table_batches
+from wordtide.stream.sources.formats.workbooks import workbook_batches
 
-_ARCHIVES = {
-    b"PK\x03\x04": "this is an Excel workbook or a zip archive; save it as CSV, or unpack it",
-    b"\xd0\xcf\x11\xe0": "this is an Excel workbook; save it as CSV",
-}
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ASSIGNMENT = re.compile(rb"\s*(?:var )?[\w.$]+\s*=\s*(?=\[\s*[{\]])")  # in X's archive
 
 
 def open_batches(file: IO[bytes], path: Path, choice: FieldChoice) -> tuple[str, Iterator[Batch]]:
@@ -35,8 +32,8 @@ def open_batches(file: IO[bytes], path: Path, choice: FieldChoice) -> tuple[str,
     stream = xopen(file, "rb", threads=0)
     rest = raw_chunks(stream)
     head = next(rest)
-    if problem := _ARCHIVES.get(head[:4]):
-        raise FormatError(problem)
+    if head.startswith(_WORKBOOKS):
+        return "Excel", workbook_batches(b"".join([head, *rest]), choice)
     if head.startswith(b"PAR1"):
         if stream is file and path.is_file():
             return "Parquet", _parquet(path, choice)
@@ -44,7 +41,9 @@ def open_batches(file: IO[bytes], path: Path, choice: FieldChoice) -> tuple[str,
     chunks = utf8_chunks(head, rest, choice.encoding)
     head = next(chunks, b"")
     if head[:100].count(0) > 20:
-        raise FormatError("this is not JSON, CSV, TSV or Parquet")
+        raise FormatError("this is not JSON, CSV, TSV, Parquet or a workbook")
+    if assignment := _ASSIGNMENT.match(head):
+        head = head[assignment.end() :]
     chunks = chain([head], chunks)
     if not re.match(rb"\s*(\{|\[\s*[{\]])", head) and "json" not in "".join(path.suffixes[-2:]):
         return "CSV", delimited_batches(chunks, choice)
@@ -60,8 +59,7 @@ def _one_record_a_line(head: bytes, choice: FieldChoice) -> bool:
         return not lines[0].startswith((b"{", b"[")) or (
             len(lines) > 2 and 1 not in faults and b"[" not in lines[0]
         )
-    wraps = any(isinstance(first.get(key), list) for key in WRAPPERS)
-    return not wraps or is_message(first, choice)
+    return not wraps(first, choice)
 
 
 def _parquet(path: Path, choice: FieldChoice) -> Iterator[Batch]:

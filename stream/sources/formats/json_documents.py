@@ -3,145 +3,117 @@
 That is an array of records, an object that wraps one, or records printed over several lines.
 """
 
-import codecs
-import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, count
 from typing import Any
 
+import ijson
+
 from wordtide.stream.sources.decoder import LARGEST_RECORD
+from wordtide.stream.sources.faults import FormatError
 from wordtide.stream.sources.fields.choice import FieldChoice
 from wordtide.stream.sources.fields.columns import Record
-from wordtide.stream.sources.formats.batches import Batch, FormatError, record_batches
+from wordtide.stream.sources.formats.batches import Batch, record_batches
+from wordtide.stream.sources.formats.chunks import line_blocks
+from wordtide.stream.sources.formats.encodings import STRAY_BYTES, despite_strays
+from wordtide.stream.sources.formats.pages import CHATS, WRAPPERS, unwrapped, wraps
 
-WRAPPERS = ("messages", "data", "posts", "comments", "statuses", "records", "results", "items")
-
-_NOT_SPACE = re.compile(r"[^ \t\r\n]")
-_NEXT_OBJECT = re.compile(r"[ \t\r\n]*,[ \t\r\n]*(?=\{)")
-_decode = json.JSONDecoder(strict=False).raw_decode
+_PIECE = 8192  # bytes parsed at a time; ijson's memory grows with the square of the depth
+_DEEPEST = 2000
+_LISTS = {*WRAPPERS, f"{CHATS}.list.item.messages"}
+_WRAPPER = re.compile(rf'"(?:{"|".join(sorted(WRAPPERS))})"(?=\s*:\s*\[\s*\{{)'.encode())
+# Real producers write these, and strict parsers refuse them.
+_NAN = re.compile(rb'":(?<!\\":)\s*(?:NaN|-?Infinity)')
+_HALF_PAIR = re.compile(
+    rb"\\u[dD](?:[89abAB]\w\w(?!\\u[dD][c-fC-F])|[c-fC-F]\w\w(?<!\\u[dD][89abAB]\w\w\\u\w{4}))"
+)
 
 
 def json_document_batches(chunks: Iterable[bytes], choice: FieldChoice) -> Iterator[Batch]:
-    return record_batches(_records(_Cursor(chunks), choice), choice)
+    notes: list[str] = []
+    return record_batches(_records(_mended(chunks, notes), choice), choice, notes)
 
 
-class _Cursor:
-    """A place in text that is read a chunk at a time. The standard library parses the values."""
+def _records(blocks: Iterator[bytes], choice: FieldChoice) -> Iterator[tuple[int, Record]]:
+    numbers = count(1)
+    try:
+        path, blocks = _path_to_values(blocks)
+        for value in _values(blocks, path):
+            is_page = isinstance(value, dict) and wraps(value, choice, among_records=bool(path))
+            for record in unwrapped(value) if is_page else (value,):
+                if not isinstance(record, dict):
+                    raise FormatError("a record must be a JSON object, in braces")
+                yield next(numbers), record
+    except ijson.JSONError as error:
+        problem = " ".join(str(error).split("(right here)")[0].split())
+        raise FormatError(f"this is not JSON: {problem!r}", next(numbers)) from None
+    except FormatError as error:
+        raise FormatError(str(error), next(numbers)) from None
 
-    def __init__(self, chunks: Iterable[bytes]) -> None:
-        self.line = 1
-        self._chunks = codecs.iterdecode(chunks, "utf-8")
-        self._text = ""
-        self._at = 0
 
-    def peek(self) -> str:
-        """Move to the next character that is not white space; empty at the end."""
-        while not (found := _NOT_SPACE.search(self._text, self._at)):
-            self._move(len(self._text))
-            if not self._read_more():
-                return ""
-        self._move(found.start())
-        return found[0]
+def _path_to_values(blocks: Iterator[bytes]) -> tuple[str, Iterator[bytes]]:
+    """An array's elements, whole objects if they are small, or else the elements of their lists."""
+    head = b""
+    while len(head) <= LARGEST_RECORD and (block := next(blocks, None)) is not None:
+        head += block
+    blocks = chain([head.lstrip() or b"[]"], blocks)
+    if head.lstrip()[:1] in b"[":
+        return "item", blocks
+    if len(head) <= LARGEST_RECORD or not (path := _long_list(head)):
+        return "", blocks
+    if path in WRAPPERS:  # ijson follows one path, so every list has to go by this name
+        blocks = (_WRAPPER.sub(f'"{path}"'.encode(), block) for block in blocks)
+    return f"{path}.item", blocks
 
-    def take(self, expected: str) -> str:
-        character = self.peek()
-        if not character or character not in expected:
-            raise FormatError(f"this is not JSON: expected {' or '.join(expected)}", self.line)
-        self._at += 1
-        return character
 
-    def value(self) -> Any:
-        self.peek()
-        while True:
-            try:
-                value, end = _decode(self._text, self._at)
-            except RecursionError:
-                raise FormatError("this record is nested too deeply", self.line) from None
-            except ValueError as error:
-                if len(self._text) - self._at <= LARGEST_RECORD and self._read_more():
-                    continue
-                raise self._fault(error) from None
-            # A number may go on in the next chunk.
-            if len(self._text) - end > 2 or not self._read_more():
-                self._move(end)
-                return value
+def _long_list(head: bytes) -> str | None:
+    """The path of the first list of records, if the object that holds it is too large to hold."""
+    with suppress(FormatError, ijson.JSONError):
+        if next(_values([head], ""), None) is not None:
+            return None
+    with suppress(ijson.JSONError):
+        for path, event, _ in ijson.parse(head, buf_size=_PIECE):
+            if len(path) > _DEEPEST or (event == "start_array" and path in _LISTS):
+                return path if path in _LISTS else None
+    return None
 
-    def elements(self, closing: str) -> Iterator[None]:
-        """Stop at each element of the array or object that starts here."""
-        self.take("[{")
-        if self.peek() != closing:
-            yield
-            while self.take("," + closing) == ",":
-                yield
-        else:
-            self.take(closing)
 
-    def objects(self) -> Iterator[tuple[int, Record]]:
-        """A short cut through the objects that follow commas and end within this chunk."""
-        while comma := _NEXT_OBJECT.match(self._text, self._at):
-            try:
-                record, end = _decode(self._text, comma.end())
-            except (ValueError, RecursionError):
-                return
-            line = self.line + comma[0].count("\n")
-            self._move(end)
-            yield line, record
-
-    def _fault(self, error: ValueError) -> FormatError:
-        reached = getattr(error, "pos", self._at)
-        problem = getattr(error, "msg", "a number is too long").lower()
-        if len(self._text) - self._at > LARGEST_RECORD:
-            problem += f", or the record is over {LARGEST_RECORD >> 20} MiB"
-        self._move(reached)
-        return FormatError(f"this is not JSON: {problem}", self.line)
-
-    def _move(self, to: int) -> None:
-        self.line += self._text.count("\n", self._at, to)
-        self._at = to
-
-    def _read_more(self) -> bool:
+def _values(blocks: Iterable[bytes], path: str) -> Iterator[Any]:
+    found = ijson.sendable_list()
+    parser = ijson.items_coro(found, path, multiple_values=True)
+    size = depth = 0  # since the last value
+    for piece in (
+        block[at : at + _PIECE] for block in blocks for at in range(0, len(block), _PIECE)
+    ):
         try:
-            more = next(self._chunks, "")
-        except UnicodeDecodeError as error:
-            self._move(len(self._text))
-            line = self.line + error.object.count(b"\n", 0, error.start)
-            raise FormatError("this is not UTF-8; name its --encoding", line) from None
-        if more:
-            self._text, self._at = self._text[self._at :] + more, 0
-        return bool(more)
+            parser.send(piece)
+        finally:
+            yield from found
+        if found:
+            size = depth = 0
+            found.clear()
+            continue
+        size += len(piece)
+        depth += sum(map(piece.count, b"[{")) - sum(map(piece.count, b"]}"))
+        if depth > _DEEPEST:
+            raise FormatError("this record is nested too deeply")
+        if size > LARGEST_RECORD:
+            raise FormatError(f"this record is over {LARGEST_RECORD >> 20} MiB")
+    parser.close()
+    yield from found
 
 
-def _records(cursor: _Cursor, choice: FieldChoice) -> Iterator[tuple[int, Record]]:
-    while start := cursor.peek():
-        yield from _array(cursor) if start == "[" else _object(cursor, choice)
-
-
-def _array(cursor: _Cursor) -> Iterator[tuple[int, Record]]:
-    for _ in cursor.elements("]"):
-        start, line = cursor.peek(), cursor.line
-        record = cursor.value()
-        if start != "{":
-            raise FormatError("a record must be a JSON object, in braces", line)
-        yield line, record
-        yield from cursor.objects()
-
-
-def _object(cursor: _Cursor, choice: FieldChoice) -> Iterator[tuple[int, Record]]:
-    """The records that an object wraps, or else the object itself."""
-    line, wraps = cursor.line, False
-    record: dict[str, Any] = {}
-    for _ in cursor.elements("}"):
-        key = str(cursor.value())
-        cursor.take(":")
-        if key in WRAPPERS and cursor.peek() == "[" and not is_message(record, choice):
-            wraps = True
-            yield from _array(cursor)
-        else:
-            record[key] = cursor.value()
-    if not wraps:
-        yield line, record
-
-
-def is_message(record: Record, choice: FieldChoice) -> bool:
-    """Whether an object has text of its own. A title alone may be that of the list it wraps."""
-    return bool(choice.among(record)["text"])
+def _mended(chunks: Iterable[bytes], notes: list[str]) -> Iterator[bytes]:
+    """Blocks end at commas, so that nothing which needs mending is split."""
+    for _, _, block in line_blocks(chunks, b","):
+        try:
+            block.decode()
+        except UnicodeDecodeError:
+            if not (text := despite_strays(block)):
+                raise FormatError("this is not UTF-8; name its --encoding") from None
+            block, notes[:] = text.encode(), [STRAY_BYTES]
+        if b"NaN" in block or b"Infinity" in block:
+            block = _NAN.sub(b'":null', block)
+        yield _HALF_PAIR.sub(rb"\\ufffd", block)

@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wordtide.stream.sources.decoder import LARGEST_RECORD, parse_records
+from wordtide.stream.sources.decoder import LARGEST_RECORD, NOT_JSON, NOT_UTF8, parse_records
 from wordtide.stream.sources.fields.choice import FieldChoice
 from wordtide.stream.sources.fields.columns import table_columns
+from wordtide.stream.sources.fields.guessing import guessed
+from wordtide.stream.sources.fields.retweets import is_list
 from wordtide.stream.sources.formats.batches import Batch, record_batch
 from wordtide.stream.sources.formats.chunks import line_blocks
+from wordtide.stream.sources.formats.encodings import STRAY_BYTES, despite_strays
 from wordtide.stream.sources.formats.layout import Layout
+from wordtide.stream.sources.formats.pages import unwrapped, wraps
 
 # Polars spells out an object or a list that it finds in place of a string.
 _ANY_NESTED = pl.any_horizontal(
@@ -23,13 +27,20 @@ _ANY_NESTED = pl.any_horizontal(
 
 
 def json_line_batches(chunks: Iterable[bytes], choice: FieldChoice) -> Iterator[Batch]:
-    layout, regular = Layout(choice), False
+    layout, regular = None, False
     for line, count, block in line_blocks(chunks):
-        columns = _read_at_once(block, layout, choice) if regular else None
+        columns = _read_at_once(block, layout, choice) if layout and regular else None
         if columns is not None and len(columns) == count:
-            yield Batch(columns, range(line, line + count))
+            yield Batch(columns, range(line, line + count), choice)
             continue
-        batch = _read_one_by_one(block, line, choice)
+        notes: list[str] = []
+        records, places, faults = _parsed(block, line, choice, notes)
+        if not records:
+            continue
+        if not layout:
+            choice = guessed(choice, records)
+            layout = Layout(choice)
+        batch = record_batch(records, places, choice, faults, notes)
         layout.learn(batch)
         roles = choice.among(layout.filled)
         regular = all(roles[role] for role, named in choice.named.items() if named)
@@ -37,18 +48,34 @@ def json_line_batches(chunks: Iterable[bytes], choice: FieldChoice) -> Iterator[
         yield batch
 
 
-def _read_one_by_one(block: bytes, first_line: int, choice: FieldChoice) -> Batch:
+def _parsed(
+    block: bytes, first_line: int, choice: FieldChoice, notes: list[str]
+) -> tuple[list[Any], list[int], dict[int, str]]:
+    """Each record, its line, and the faults by index. A line may be a page of records."""
     lines = block.split(b"\n")
     places = [place for place, line in enumerate(lines, first_line) if line and not line.isspace()]
     records, faults = parse_records([lines[place - first_line] for place in places])
-    return record_batch(records, places, choice, faults)
+    if NOT_UTF8 in faults.values() and (text := despite_strays(block)):
+        notes.append(STRAY_BYTES)
+        return _parsed(text.encode(), first_line, choice, notes)
+    if not any(wraps(record, choice, among_records=True) for record in records):
+        return records, places, faults
+    flat: list[Any] = []
+    flat_places, flat_faults = [], {}
+    for row, record in enumerate(records):
+        for inner in unwrapped(record) if wraps(record, choice, among_records=True) else (record,):
+            if row in faults or not isinstance(inner, dict):
+                flat_faults[len(flat)] = faults.get(row, NOT_JSON)
+            flat.append(inner if isinstance(inner, dict) else {})
+            flat_places.append(places[row])
+    return flat, flat_places, flat_faults
 
 
 def _read_at_once(block: bytes, layout: Layout, choice: FieldChoice) -> pl.DataFrame | None:
     """The fields that earlier records filled, or None if these records need a closer look."""
     paths = [*layout.filled]
     holds_another = any(other.startswith(f"{path}.") for path in paths for other in paths)
-    if holds_another or len(block) > LARGEST_RECORD:
+    if holds_another or len(block) > LARGEST_RECORD or any(map(is_list, paths)):
         return None
     schema = _schema(paths)
     try:

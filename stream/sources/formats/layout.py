@@ -7,6 +7,7 @@ import msgspec
 
 from wordtide.stream.sources.fields.choice import FieldChoice, plain_name
 from wordtide.stream.sources.fields.columns import Record
+from wordtide.stream.sources.fields.retweets import is_list
 from wordtide.stream.sources.formats.batches import Batch
 
 _MOST_KEYS = 1000  # of one object; records with others are always read one by one
@@ -50,5 +51,7 @@ class Layout:
         is_branch = plain_name(path) in self._choice.branches
         if path in self.filled or not (is_leaf or is_branch):
             return msgspec.Raw
+        if is_list(path):
+            return None
         no_value: Any = (self._struct(keys, f"{path}.") if is_branch else dict) | list | None
         return no_value if is_leaf else no_value | str | float | bool

@@ -5,9 +5,11 @@ from typing import Any
 
 import polars as pl
 
+from wordtide.stream.sources.faults import FormatError
 from wordtide.stream.sources.fields.choice import FieldChoice, field_paths
 from wordtide.stream.sources.fields.columns import Record, table_columns
-from wordtide.stream.sources.formats.batches import BATCH_ROWS, Batch, FormatError, record_batches
+from wordtide.stream.sources.fields.guessing import SAMPLE_RECORDS, guessed
+from wordtide.stream.sources.formats.batches import BATCH_ROWS, Batch, record_batches
 
 Table = pl.DataFrame | pl.LazyFrame | Iterable[Record]
 
@@ -17,6 +19,8 @@ def table_batches(table: Table, choice: FieldChoice) -> Iterator[Batch]:
         return _frame_batches(table.lazy(), choice)
     if isinstance(table, Mapping):
         raise FormatError("this is one dict; give a list of dicts, or make a DataFrame of it")
+    if not isinstance(table, Iterable):
+        raise FormatError(f"give a DataFrame or a list of dicts, not {type(table).__name__}")
     if hasattr(table, "itertuples"):
         table = _pandas_records(table)
     return record_batches(_numbered(table), choice)
@@ -25,11 +29,12 @@ def table_batches(table: Table, choice: FieldChoice) -> Iterator[Batch]:
 def _frame_batches(frame: pl.LazyFrame, choice: FieldChoice) -> Iterator[Batch]:
     schema = frame.collect_schema()
     fields = field_paths(_outline(schema))
+    choice = guessed(choice, frame.head(SAMPLE_RECORDS).collect().to_dicts())
     picked = frame.select(table_columns(schema, choice))
-    yield Batch(picked.head(0).collect(), (), fields)
+    yield Batch(picked.head(0).collect(), (), choice, fields)
     row = 1
     for columns in picked.collect_batches(chunk_size=4 * BATCH_ROWS):
-        yield Batch(columns, range(row, row + len(columns)), fields)
+        yield Batch(columns, range(row, row + len(columns)), choice, fields)
         row += len(columns)
 
 

@@ -18,6 +18,10 @@ _ZONE_HOURS = {
 _NOISE = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|\([A-Za-z ]+\)$|\[[\w/]+\]$| Uhr\b")
 _LANGUAGES = "de fr es it pt nl sv da nb fi pl cs ru uk tr id"
 _NAMED_MONTH = re.compile(r"\b\d\d?\W{1,2}(?:de )?[^\W\d]{3,}\W{1,2}(?:de )?\d{4}\b")
+_PERIOD = re.compile(
+    r"(?i)(\d{4})[-/ .]?([qhmw])(\d\d?)|([qhw])(\d\d?)[-/ .,]{0,2}(\d{4})|(\d{3}0)s"
+)
+_MONTHS_IN = {"h": 6, "q": 3, "m": 1}
 _EAST_ASIAN = re.compile(r"(\d{4})[\u5e74\ub144] ?(\d\d?)[\u6708\uc6d4] ?(\d\d?)[\u65e5\uc77c]")
 
 
@@ -28,12 +32,24 @@ def midnight(date: str, day_first: bool | None) -> int | None:
         return None
     date = _EAST_ASIAN.sub(r"\1-\2-\3 ", _NOISE.sub("", date))
     try:
-        moment = _in_english(date, bool(day_first)) or _in_other_languages(date)
+        moment = _period(date) or _in_english(date, bool(day_first)) or _in_other_languages(date)
         if moment is None:
             return None
         return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
     except (ValueError, ArithmeticError, LookupError):
         return None
+
+
+def _period(date: str) -> datetime | None:
+    """The start of a decade, half, quarter, month or ISO week: 1850s, 2024Q1, Q1 2024, 2024-W05."""
+    if not (found := _PERIOD.fullmatch(date.strip())):
+        return None
+    if found[7]:
+        return datetime(int(found[7]), 1, 1)
+    year, unit, number = found.group(1, 2, 3) if found[1] else found.group(6, 4, 5)
+    if unit.lower() == "w":
+        return datetime.fromisocalendar(int(year), int(number), 1)
+    return datetime(int(year), (int(number) - 1) * _MONTHS_IN[unit.lower()] + 1, 1)
 
 
 def _in_english(date: str, day_first: bool) -> datetime | None:

@@ -12,6 +12,14 @@ import polars as pl
 
 from wordtide.stream.slices import DAY, SECOND
 from wordtide.stream.sources.values.dates import midnight
+from wordtide.stream.sources.values.zones import ZONE_NAME, in_zones
+
+TIME_OF_DAY = r"^\s*[0-9]{1,2}:[0-9]{2}[0-9:.]*\s*(?:[AaPp]\.?[Mm]\.?)?\s*$"
+RELATIVE_TIME = (
+    r"(?i)^.{0,30}\bago\b.{0,12}$"
+    r"|^(?:yesterday|today|just now|last \w+|vor|hace|il y a|há)\b.{0,20}$"
+    r"|^[0-9]{1,2} ?(?:[smhdwy]|mo|min|hr|wk|yr)s?$|^[0-9]+.{1,4}[前전]$"
+)
 
 _EARLIEST, _LATEST = -62_135_596_800 * SECOND, 253_402_300_799 * SECOND  # years 1 to 9999
 _POSSIBLE = pl.when(pl.first().is_between(_EARLIEST, _LATEST)).then(pl.first())
@@ -142,6 +150,9 @@ def _compact(form: str) -> pl.Expr:
 def _spelled(values: pl.Series, day_first: bool | None) -> pl.Series:
     """Polars reads the time of day, so that the slow reader sees each date only once."""
     values = values.str.normalize("NFKC").str.strip_chars()
+    if values.str.contains(ZONE_NAME).any():
+        zones = values.str.extract(ZONE_NAME)
+        return in_zones(_spelled(values.str.replace(ZONE_NAME, ""), day_first), zones)
     clock = values.str.extract_groups(_CLOCK).struct.unnest()
     days = values.str.replace(_CLOCK, "${lead}00:00")
     distinct = days.unique()

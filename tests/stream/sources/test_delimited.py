@@ -5,7 +5,7 @@ from wordtide.stream.errors import InputError
 from wordtide.stream.slices import iso
 from wordtide.stream.sources.fields.choice import FieldChoice
 from wordtide.stream.sources.files import read_files
-from wordtide.stream.sources.formats import chunks, delimited
+from wordtide.stream.sources.formats import chunks, rows
 
 CLEAN = 'date,text\n2024-01-02,"it\u2019s ""café"", yes"\n2024-01-31,"two\nlines"\n'
 ROWS = [("2024-01-02T00:00:00Z", 'it\u2019s "café", yes'), ("2024-01-31T00:00:00Z", "two\nlines")]
@@ -23,7 +23,7 @@ def separated(separator):
 def read(tmp_path, monkeypatch):
     monkeypatch.setattr(chunks, "FIRST_CHUNK_BYTES", 61)
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 33)
-    monkeypatch.setattr(delimited, "BATCH_ROWS", 2)
+    monkeypatch.setattr(rows, "BATCH_ROWS", 2)
 
     def read(data, **choice):
         path = tmp_path / "in.csv"
@@ -44,11 +44,14 @@ def read(tmp_path, monkeypatch):
         separated(";"),
         "sep=;\n" + separated(";"),
         "Export of text, by date\n,\n" + CLEAN + ",\n\n",
+        CLEAN + "Total,2\n",
+        CLEAN + ",Grand total\n",
+        CLEAN.replace("text\n", "text\n(yyyy-mm-dd),(free text)\n"),
         CLEAN.replace("date,text", " Date , TEXT ,,"),
         CLEAN.replace("2024-01-02", "02/01/2024").replace("2024-01-31", "31/01/2024"),
         CLEAN.replace("2024-01-02", "1/2/24").replace("2024-01-31", "1/31/24"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_spreadsheets_ways_of_saving_give_the_same_messages(read, data):
     assert read(data) == ROWS
@@ -65,6 +68,13 @@ def test_a_spreadsheets_ways_of_saving_give_the_same_messages(read, data):
 def test_a_code_page_is_recognised_even_after_many_ascii_rows(read, text, encoding):
     data = "year,text\n" + "1990,plain\n" * 20 + f"1990,{text}\n"
     assert read(data.encode(encoding))[-1][1] == text
+
+
+def test_a_stray_byte_in_utf8_costs_one_character(read):
+    assert read(CLEAN.encode() + b"1990,so sick\xff")[::2] == [
+        ROWS[0],
+        ("1990-01-01T00:00:00Z", "so sick\ufffd"),
+    ]
 
 
 def test_a_named_encoding_is_obeyed(read):
@@ -108,8 +118,14 @@ def test_an_option_settles_what_the_file_cannot(read):
         ("date,text\n,a", "line 2: cannot read the time"),
         ("date,text,text\n1990,a,b", "two columns"),
         ("when;words\n1990;a", "no text field.*'when', 'words'"),
-        ("when,text\n1990,a", "--time-field"),
-        (CLEAN.encode() + b"1990,\xff", "line 5: .*--encoding"),
+        ("n,text\n1990,a", "--time-field"),
+        (CLEAN.encode() + b"1990," + b"\xff" * 9, "line 5: .*--encoding"),
+        ("date,text\n2024-01-02,\n2024-01-03, ", "text is empty in every record"),
+        ("date,text\n2 years ago,a", "line 2: .*relative time"),
+        ("seen,text\n3 weeks ago,a", "line 2: .*relative time"),
+        ("id,date,text\n1.23457E+17,2024-01-02,a", "line 2: .*rounded the id"),
+        ("date,text\nsoon,a real message\n2024-01-02,a", "line 2: cannot read the time"),
+        ("date,text\n2024-01-02,a\n,total nonsense from start to end", "line 3: cannot read"),
     ],
 )
 def test_what_would_be_misread_is_refused_by_line(read, data, problem):

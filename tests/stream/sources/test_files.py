@@ -100,8 +100,8 @@ def test_a_folder_is_read_in_order_and_says_what_it_left_out(tmp_path):
     said, progress = [], []
     frames = read_files([tmp_path], FieldChoice(), lambda *p: progress.append(p), said.append)
     assert pl.concat(frames).rows() == ROWS
-    assert [".png" in said[0], "channels.json: left out" in said[1], len(said)] == [True, True, 3]
-    assert said[2].endswith("text from 'text', time from 'time', id from position")
+    assert ["photo.png" in said[0], "channels.json" in said[2], len(said)] == [True, True, 3]
+    assert said[1].endswith("text from 'text', time from 'time', id from position")
     assert progress == sorted(progress)
     assert progress[-1][0] == progress[-1][1]
 
@@ -195,7 +195,7 @@ def test_a_broken_surrogate_reads_alike_early_and_late(read):
     ("line", "problem", "reason"),
     [
         (b'{"text": "a", "time": ', "not one valid JSON object", "not_json"),
-        (b'{"text": "\xff", "time": 0}', "not UTF-8", "not_utf8"),
+        (b'{"text": "' + b"\xff" * 9 + b'", "time": 0}', "not UTF-8", "not_utf8"),
         (b"null", "null", "null"),
         (b'{"a":' + b"[" * 5000, "too deeply", "too_deep"),
         (b'{"txt": "a", "time": 0}', "no text field.*'txt', 'time'", "no_text"),
@@ -220,8 +220,8 @@ def test_a_bad_line_stops_the_file_unless_skipping_is_asked_for(read, line, prob
         ("a.jsonl", lines([LIKE]), {}, "no text field.*'commit.record.a'"),
         ("a.jsonl", lines(RECORDS), {"author": "who"}, "no field 'who'"),
         ("a.jsonl", lines([{"text": "a", "time": 0, "r": 4}]), {"rating": "r"}, "--rating-scale"),
-        ("a.json", b'[\n{"text": "a", "time": 0},\n{"text": ', {}, "line 3: this is not JSON"),
-        ("a.json", b'[\n{"text": "a", "time": 0},\n5]', {}, "line 3: .*JSON object"),
+        ("a.json", b'[\n{"text": "a", "time": 0},\n{"text": ', {}, "record 2: this is not JSON"),
+        ("a.json", b'[\n{"text": "a", "time": 0},\n5]', {}, "record 2: .*JSON object"),
         ("a.json", b"[" * 100_000, {}, "too deeply"),
         ("a.gz", gzip.compress(lines(RECORDS))[:-30], {}, "cut short"),
         ("a.zst", b"not compressed", {}, "damaged"),
@@ -229,7 +229,7 @@ def test_a_bad_line_stops_the_file_unless_skipping_is_asked_for(read, line, prob
         ("a.parquet", parquet([{"say": "a", "time": 0}]), {}, "no text field.*'say'"),
         ("a.parquet", parquet([{"a": 1}]), {}, "no text field.*'a'"),
         ("a.parquet", parquet([{"text": "a", "time": "x"}]), {}, "row 1: cannot read the time"),
-        ("a.xlsx", b"PK\x03\x04", {}, "save it as CSV"),
+        ("a.xlsx", b"PK\x03\x04", {}, "no workbook.*unpack it"),
     ],
     ids=range(14),
 )
@@ -273,3 +273,13 @@ def test_a_group_kept_fields_and_positions_are_carried_even_with_no_time(tmp_pat
     ]
     with pytest.raises(InputError, match="no field 'link'; choose one with --keep-field"):
         list(read_files([tmp_path / name], FieldChoice(keep=("link",), timeless=True)))
+
+
+def test_a_group_that_is_there_but_empty_gives_nulls():
+    frames = read_table([{"text": "a", "time": 0, "forum": None}], FieldChoice(group="forum"))
+    assert pl.concat(frames)["group"].to_list() == [None]
+
+
+def test_what_is_no_table_is_refused():
+    with pytest.raises(InputError, match="give a DataFrame"):
+        list(read_table(None, FieldChoice()))

@@ -94,3 +94,21 @@ def test_the_order_of_day_and_month_binds_every_date_but_iso(day_first, expected
 )
 def test_a_given_unit_overrides_the_size_of_a_number(value, unit, expected):
     assert read([value], unit=unit) == [expected]
+
+
+def test_zone_names_and_periods_are_read():
+    expected = {
+        "2024-03-13 09:00:00 Central European Standard Time": "2024-03-13T08:00:00Z",
+        "2024-03-31 09:00:00 Central European Summer Time": "2024-03-31T07:00:00Z",
+        "11/3/2024 1:30 AM Pacific Daylight Time": "2024-11-03T08:30:00Z",
+        "11/3/2024 1:30 AM Pacific Standard Time": "2024-11-03T09:30:00Z",
+        "2024-03-13 09:00 Asia/Tokyo": "2024-03-13T00:00:00Z",
+        "2024-03-13 09:00 Middle Earth Time": None,
+        "2024Q2": "2024-04-01T00:00:00Z",
+        "Q4 2024": "2024-10-01T00:00:00Z",
+        "2024Q5": None,
+        "2024-W05": "2024-01-29T00:00:00Z",
+        "1850s": "1850-01-01T00:00:00Z",
+    }
+    times = read_times(pl.Series(list(expected)), False, None)
+    assert [time and iso(time) for time in times] == list(expected.values())

@@ -1,0 +1,39 @@
+"""Which field holds prose."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from wordtide.stream.matching.patterns import LINK_OR_HANDLE, UNSPACED
+from wordtide.stream.sources.fields.ranking import Values, best_field
+
+_FEWEST_WORDS = 2.5  # on average, which is more than a name or a place has
+_FEWEST_BESIDE_TITLE = 5
+_LOOKED_AT = 2000  # characters of a value
+_FITTING = r"text|body|content|article|review|comment|message|sentence|description|feedback"
+_UNFITTING = (
+    r"\b(repl(y|ies)|developer|owner|user|author|account|profile|bio|parent|quoted?|translat\w+"
+    r"|keywords?|tags?|byline|location|address|names?|title|agent|source|errors?|detail)\b"
+)
+_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W\d_]{{2,}}\S*")
+_NOT_PROSE = re.compile(
+    rf"{LINK_OR_HANDLE}|^\[?\{{.*|^\[['\"].*\]$|^.{{0,30}}\d:\d\d:\d\d.{{0,40}}$"
+)
+
+
+def likely_text(free: Values, roles: Mapping[str, list[str]], values: Values) -> str | None:
+    """The field to read, unless a well-known name serves or no field holds prose."""
+    named = [value for path in roles["text"] for value in values[path]]
+    # A column called "comment" or "post" may hold a count or a link.
+    if any(re.search(r"[^\W\d]", re.sub(r"^https?://\S+$", "", value)) for value in named):
+        return None
+    if roles["text"] and not named and not roles["title"]:
+        return None  # it is empty, which is an error of its own
+    fewest = _FEWEST_BESIDE_TITLE if roles["title"] else _FEWEST_WORDS
+    counts = {path: _word_counts(some) for path, some in free.items() if path not in roles["title"]}
+    merits = {path: sum(some) for path, some in counts.items() if sum(some) >= fewest * len(some)}
+    return best_field("text", merits, free, _FITTING, _UNFITTING)
+
+
+def _word_counts(values: Sequence[str]) -> list[int]:
+    """Of distinct values, so that a label which many rows share counts once."""
+    return [len(_WORD.findall(_NOT_PROSE.sub("", value[:_LOOKED_AT]))) for value in set(values)]
