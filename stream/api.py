@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,8 +10,9 @@ from typing import Any
 import polars as pl
 
 from wordtide.stream.errors import WordtideError
-from wordtide.stream.outputs.exports import USES
+from wordtide.stream.outputs import notebook
 from wordtide.stream.outputs.tables import read_tables
+from wordtide.stream.outputs.wording import counted
 from wordtide.stream.replay.run import run_replay
 from wordtide.stream.settings import Settings, checked
 from wordtide.stream.sources.fields.choice import KEPT
@@ -23,8 +23,10 @@ from wordtide.stream.tracking.explanation import Explanation, explain
 
 __all__ = ["Explanation", "Replay", "WordtideError", "explain", "replay"]
 
-USE_COLUMNS = pl.Schema({**USES, "time": int, "text": str, "start": int, "end": int, "row": int})
-MOST_SHOWN = 10
+USE_COLUMNS = pl.Schema(
+    {"id": str, "word": str, "time": int, "sense": int, "polarity": float}
+    | {"text": str, "start": int, "end": int, "row": int}
+)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -48,18 +50,17 @@ class Replay:
     notes: list[str]  # what was decided for the caller, such as the language
 
     def __repr__(self) -> str:
-        return "\n".join([*self._lines(), *(f"{name}: {table}" for name, table in self._shown())])
+        return notebook.as_text(self._lines(), self._shown())
 
     def _repr_html_(self) -> str:
-        lines = (f"<p>{escape(line)}</p>" for line in self._lines())
-        tables = (f"<h4>{name}</h4>{table._repr_html_()}" for name, table in self._shown())
-        return "".join([*lines, *tables])
+        return notebook.as_html(self._lines(), self._shown())
 
     def _lines(self) -> list[str]:
-        sizes = f"{len(self.words):,} words, {len(self.uses):,} uses, {len(self.events):,} events"
-        return [f"Replay: {sizes}", *self.notes]
+        sizes = {"word": len(self.words), "use": len(self.uses), "event": len(self.events)}
+        listed = ", ".join(counted(size, name) for name, size in sizes.items())
+        return [f"Replay: {listed}", *self.notes]
 
-    def _shown(self) -> list[tuple[str, pl.DataFrame]]:
+    def _shown(self) -> dict[str, pl.DataFrame]:
         events = [
             {name: event[name] for name in ("time", "type", "word")}
             | {"keywords": " ".join(event["keywords"][:5])}
@@ -67,12 +68,11 @@ class Replay:
             for event in self.events
         ]
         words = self.words.sort("change", descending=True, nulls_last=True)
-        tables = {
+        return {
             "events": pl.DataFrame(events, infer_schema_length=None),
             "words": words["word", "uses", "status", "senses", "change", "polarity"],
-            "discoveries": self.discoveries.head(MOST_SHOWN),
+            "discoveries": self.discoveries,
         }
-        return [(name, table) for name, table in tables.items() if len(table)]
 
 
 def replay(

@@ -61,8 +61,12 @@ class Settings:
         None, "Width of a time slice: 15min, 1h, 1d, 1w, 1mo, 3mo, 1y or 10y.", metavar="WIDTH"
     )
     window: int = setting(24, "Slices that each refit looks at.", low=2, high=1000)
-    sample: int = setting(150, "Uses sampled per word and slice.", low=150, high=10_000)
-    background: int = setting(300, "Messages of any kind sampled per slice.", low=50, high=10_000)
+    sample: int = setting(
+        150, "Uses per word and slice that reach the sense model.", low=150, high=10_000
+    )
+    background: int = setting(
+        300, "Messages sampled per slice to show the stream's mood.", low=50, high=10_000
+    )
     sensitivity: float = setting(
         0.5, "Higher finds more new senses and raises more false alerts.", low=0, high=1
     )

@@ -137,8 +137,12 @@ def _option(declared: Field[Any]) -> Callable[[Callback], Callback]:
         multiple=multiple,
         default=declared.default,
         metavar=details.get("metavar"),
-        help=details["help"],
+        help=details["help"] + _range(details),
     )
+
+
+def _range(details: Mapping[str, Any]) -> str:
+    return f" From {details['low']:,} to {details['high']:,}." if "low" in details else ""
 
 
 def _use_config(context: click.Context, _: click.Parameter, path: Path | None) -> None:

@@ -17,13 +17,10 @@ LONGEST_FIELD = 2000
 
 def with_group_and_fields(uses: pl.DataFrame) -> pl.DataFrame:
     """Pack the user's own columns into the two that every use has."""
-    kept = {
-        name.removeprefix(KEPT): pl.col(name).str.head(LONGEST_FIELD)
-        for name in uses.columns
-        if name.startswith(KEPT)
-    }
+    names = [name for name in uses.columns if name.startswith(KEPT)]
+    kept = [pl.col(name).str.head(LONGEST_FIELD).alias(name.removeprefix(KEPT)) for name in names]
     nothing, is_watched = pl.lit(None, pl.String), pl.col("word") != BACKGROUND
-    fields = pl.when(is_watched).then(pl.struct(**kept).struct.json_encode()) if kept else nothing
+    fields = pl.when(is_watched).then(pl.struct(kept).struct.json_encode()) if kept else nothing
     group = pl.col("group").str.head(LONGEST_NAME) if "group" in uses else nothing
     return uses.with_columns(group=group, fields=fields)
 

@@ -162,7 +162,7 @@ class WordTrack(Track):
         self._workspace.changes.put(schema.words, self.key, failed_closes=count)
 
     def _note_damage(self, error: DamagedModelError | None) -> None:
-        reason = error and str(error)
+        reason = str(error) if error else None
         if reason:
             self._workspace.log.error("a word is set aside", word=self.key, reason=reason)
         if reason != self._set_aside:

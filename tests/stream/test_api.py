@@ -1,12 +1,18 @@
 import re
+import subprocess
+import sys
+from datetime import date
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
+import wordtide
 from tests.streams import START, WORD, planted_stream
 from wordtide.stream.api import explain, replay
 from wordtide.stream.errors import SettingsError, WordtideError
+from wordtide.stream.settings import Settings
 
 
 def test_an_iterable_and_both_kinds_of_frame_give_one_result(senses_by_id):
@@ -45,6 +51,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["result"].slices["uses"].to_list() == [1, 1]
     assert names["found"].polarity > 0
+    assert names["labelled"]["polarity"].sign().to_list() == [-1, 1]
 
 
 def test_a_file_is_replayed_and_what_it_skipped_is_counted(tmp_path):
@@ -65,3 +72,60 @@ def test_a_file_is_replayed_and_what_it_skipped_is_counted(tmp_path):
 def test_an_argument_of_the_wrong_kind_is_named(messages, settings, problem):
     with pytest.raises(WordtideError, match=problem):
         replay(messages, ["a"], **settings)
+
+
+@pytest.mark.parametrize(
+    ("call", "problem"),
+    [
+        (lambda: replay([], "a", windw=3), "no setting called 'windw'; did you mean window"),
+        (lambda: replay([], "a", window=2.5), "window must be a whole number"),
+        (lambda: replay([], "a", embeddings="no"), "embeddings must be True or False"),
+        (lambda: replay([], "a", lexicon={"good": 1}), "lexicon must be a path"),
+        (lambda: replay([], "a", grace=5), "not a duration"),
+        (lambda: replay([], 5), "watch must be a list of strings"),
+        (lambda: replay([], [None]), "each of watch must be text"),
+        (lambda: replay([{"text": "a", "time": 0}], "a", out=5), "out must be a path"),
+        (lambda: replay(None, "a"), "DataFrame"),
+        (lambda: explain(None, "a", "a"), "state must be text"),
+        (lambda: explain("state", "a", ["a"]), "sentence must be text"),
+    ],
+)
+def test_no_wrong_argument_raises_a_bare_error(call, problem):
+    with pytest.raises(WordtideError, match=problem):
+        call()
+
+
+def test_numpys_values_and_dates_serve_as_settings():
+    given = Settings.of(window=np.int64(5), skip_bad=np.True_, since=date(2024, 1, 2), until=2024)
+    assert given == Settings(window=5, skip_bad=True, since="2024-01-02", until="2024")
+
+
+def test_uses_join_back_to_the_callers_rows_and_carry_their_text(senses_by_id):
+    pandas = pytest.importorskip("pandas")
+    posts = pandas.DataFrame(planted_stream(2)).sample(frac=1, random_state=0)
+    posts.index = [f"label-{number}" for number in posts.index]
+    uses = replay(posts, [WORD], slice="1d", keep_field="author").uses
+    assert len(uses) == 80
+    for rows in (posts.loc[uses["index"].to_list()], posts.iloc[uses["row"].to_list()]):
+        assert uses["id", "text", "author"].rows() == list(
+            zip(rows.id, rows.text, rows.author, strict=True)
+        )
+    assert {text[start:end] for text, start, end in uses["text", "start", "end"].rows()} == {
+        "crane",
+        "cranes",
+    }
+
+
+def test_a_result_shows_its_events_and_words_with_their_text_as_text(senses_by_id):
+    messages = [{**m, "text": "<b>" + m["text"]} for m in planted_stream(3, 2)]
+    result = replay(messages, [WORD], slice="1d")
+    assert "new_sense" in result._repr_html_() and "&lt;b&gt;" in result._repr_html_()
+    assert "<b>" not in result._repr_html_()
+    assert repr(result).startswith("Replay: 1 word, 120 uses, 1 event\n")
+
+
+def test_the_package_exports_the_api_and_loads_it_only_when_asked():
+    code = "import sys, wordtide; print('polars' in sys.modules, wordtide.replay.__module__)"
+    shown = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert shown.split() == ["False", "wordtide.stream.api"]
+    assert wordtide.__all__ == wordtide.stream.api.__all__

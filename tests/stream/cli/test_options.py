@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests import reference
 from wordtide.stream.cli.main import main
 from wordtide.stream.cli.options import read_watch
 from wordtide.stream.settings import Settings
@@ -91,7 +92,8 @@ def test_help_loads_no_heavy_library():
     assert not {"numpy", "polars", "sqlalchemy", "kafka", "numba", "flask"} & set(loaded)
 
 
-def test_the_reference_lists_every_option():
-    page = (Path(__file__).parents[3] / "docs" / "reference.md").read_text("utf-8")
+def test_the_reference_is_current():
+    page = reference.PAGE.read_text("utf-8")
+    assert page == reference.updated(page), "run: python -m tests.reference"
     flags = {flag for c in main.commands.values() for option in c.params for flag in option.opts}
     assert {flag for flag in flags if flag.startswith("--") and f"`{flag}" not in page} == set()

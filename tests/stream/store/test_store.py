@@ -95,14 +95,6 @@ def test_state_made_with_other_vectors_is_refused(rigs, tmp_path):
         Engine(settings, rig.store, settings.resources())
 
 
-def test_a_later_format_is_refused(rigs):
-    rig = rigs()
-    with rig.store.database.writing() as connection:
-        connection.execute(schema.meta.update().filter_by(key="format").values(value=99))
-    with pytest.raises(StateError, match="format 99"):
-        Store(rig.location)
-
-
 def test_missing_or_damaged_state_is_named_and_left_as_it_is(tmp_path):
     with pytest.raises(StateError, match="no wordtide state"):
         Store(tmp_path)

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
@@ -11,6 +12,7 @@ from wordtide.stream.records import wall_clock
 from wordtide.stream.store import schema
 from wordtide.stream.store.changes import Changes
 from wordtide.stream.store.outbox import Outbox
+from wordtide.stream.tracking.engine import Engine
 from wordtide.stream.tracking.polarity import PolarityTracker
 from wordtide.stream.tracking.word import CLOSE_ATTEMPTS
 
@@ -221,3 +223,66 @@ def test_a_fresh_event_is_dated_by_the_wall_clock_and_queued(rigs):
         (NEW, event.detected)
     ]
     assert Outbox(rig.store.database).pending() == {"hook": 1}
+
+
+def test_a_seed_reaches_the_model_until_it_is_taken_and_names_its_sense(rigs, senses_by_id):
+    rig, messages, spans = rigs(), planted_stream(4, 3), [("a tower crane", 8, 13)]
+    with rig.store.database.writing() as connection:
+        connection.execute(schema.seeds.insert().values(word=WORD, name="machine", examples=spans))
+    rig.play(messages[:180])
+    assert senses_by_id.seeds == [spans, spans]
+    assert rig.store.rows(schema.seeds)[0].sense == NEW
+    rig.restart()
+    rig.play(messages[180:])
+    assert len(senses_by_id.seeds) == 2
+    assert [sense.name for sense in rig.views.overview()[0].senses] == [None, "machine"]
+
+
+def test_a_words_change_is_the_largest_of_its_slices(rigs, senses_by_id, monkeypatch):
+    changes, close = iter([None, 0.6, 0.2]), senses_by_id.close
+    monkeypatch.setattr(senses_by_id, "close", lambda *a: replace(close(*a), change=next(changes)))
+    rig = rigs()
+    rig.play(planted_stream(3))
+    history = rig.views.history(WORD)
+    assert [one.change for one in history.slices] == [None, 0.6, 0.2]
+    assert history.summary.change == 0.6
+
+
+def souring_stream():
+    """From the seventh day on, every message but those about the stork ends in a complaint."""
+    messages = two_word_stream(10, others=40)
+    for place, message in enumerate(messages):
+        is_sour = message["time"] >= "2024-01-07" and "stork" not in message["text"]
+        endings = ("Awful, I hate it.", "How terrible.") if is_sour else ("I love it!", "Great.")
+        message["text"] += f" {endings[place % 2]}"
+    return messages
+
+
+def test_the_streams_turn_is_one_event_that_names_the_words_that_moved(rigs):
+    whole, restarted, messages = rigs(watch=TWO_WORDS), rigs(watch=TWO_WORDS), souring_stream()
+    whole.play(messages)
+    (event,) = whole.views.events(type="mood_shift")
+    assert (event.word, event.details["words"]) == (None, [WORD])
+    assert event.now.high < event.before.low
+    assert event.examples and event.old_examples
+    assert event.id in [row.event for row in whole.store.rows(schema.outbox)]
+    for day in range(10):
+        restarted.play(messages[day * 160 : (day + 1) * 160])
+        restarted.restart()
+    assert restarted.results() == whole.results()
+
+
+def test_only_the_first_shard_records_the_streams_mood(rigs):
+    rig = rigs(watch=TWO_WORDS)
+    rig.engine = Engine(rig.settings, rig.store, rig.resources, shard=1)
+    rig.play(souring_stream())
+    assert not rig.views.events(type="mood_shift") and not rig.views.stream()
+
+
+def test_the_streams_volume_adds_up_across_restarts(rigs):
+    rig, messages = rigs(), planted_stream(1)
+    for _ in range(2):
+        rig.engine.count({rig.number(messages[0]): 30})
+        rig.commit()
+        rig.restart()
+    assert [one.uses for one in rig.views.stream()] == [60]
