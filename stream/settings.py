@@ -83,7 +83,9 @@ class Settings:
     )
     lexicon: Path | None = setting(None, "Words and their scores, -4 to 4, that extend VADER's.")
     probes: Path | None = setting(None, "JSON file of sentences whose polarity to follow.")
-    text_field: str | None = setting(None, "Field that holds the text.", metavar="PATH")
+    text_field: str | None = setting(
+        None, "Field that holds the text: a column, or a dotted path into JSON.", metavar="PATH"
+    )
     time_field: str | None = setting(None, "Field that holds the time.", metavar="PATH")
     id_field: str | None = setting(None, "Field that holds the message's id.", metavar="PATH")
     author_field: str | None = setting(None, "Field that holds the author.", metavar="PATH")

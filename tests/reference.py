@@ -47,12 +47,11 @@ def _option_tables():
 
 
 def _option_row(option):
-    flags = ", ".join(f"`{flag}`" for flag in (*option.opts, *option.secondary_opts))
     default = option.to_info_dict()["default"]
-    shown = (
-        "on" if default is True else "" if default in (None, ()) or default is False else default
-    )
-    return _row(flags, str(shown), option.help or "")
+    names = option.opts + ([] if default is False else option.secondary_opts)
+    is_blank = default is False or default in (None, ())
+    shown = "" if is_blank else "on" if default is True else str(default)
+    return _row(", ".join(f"`{name}`" for name in names), shown, option.help or "")
 
 
 def _row(*cells):

@@ -16,7 +16,7 @@ from wordtide.stream.cli.export import citations, export
 from wordtide.stream.cli.preview import preview
 from wordtide.stream.cli.replay import demo, replay
 from wordtide.stream.cli.reset import reset
-from wordtide.stream.cli.run import run
+from wordtide.stream.cli.run import run, send_test_alert
 from wordtide.stream.cli.serve import serve
 from wordtide.stream.errors import WordtideError
 
@@ -41,7 +41,20 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[demo, preview, replay, run, serve, export, citations, explain, sense, forget, reset],
+    commands=[
+        demo,
+        preview,
+        replay,
+        run,
+        send_test_alert,
+        serve,
+        export,
+        citations,
+        explain,
+        sense,
+        forget,
+        reset,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="wordtide")

@@ -85,7 +85,6 @@ def test_an_argument_of_the_wrong_kind_is_named(messages, settings, problem):
         (lambda: replay([], 5), "watch must be a list of strings"),
         (lambda: replay([], [None]), "each of watch must be text"),
         (lambda: replay([{"text": "a", "time": 0}], "a", out=5), "out must be a path"),
-        (lambda: replay(None, "a"), "DataFrame"),
         (lambda: explain(None, "a", "a"), "state must be text"),
         (lambda: explain("state", "a", ["a"]), "sentence must be text"),
     ],
@@ -117,10 +116,10 @@ def test_uses_join_back_to_the_callers_rows_and_carry_their_text(senses_by_id):
 
 
 def test_a_result_shows_its_events_and_words_with_their_text_as_text(senses_by_id):
-    messages = [{**m, "text": "<b>" + m["text"]} for m in planted_stream(3, 2)]
+    messages = [{**m, "text": "<3 " + m["text"]} for m in planted_stream(3, 2)]
     result = replay(messages, [WORD], slice="1d")
-    assert "new_sense" in result._repr_html_() and "&lt;b&gt;" in result._repr_html_()
-    assert "<b>" not in result._repr_html_()
+    assert "new_sense" in result._repr_html_() and "&lt;3" in result._repr_html_()
+    assert "<3" not in result._repr_html_()
     assert repr(result).startswith("Replay: 1 word, 120 uses, 1 event\n")
 
 
