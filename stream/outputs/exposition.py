@@ -5,13 +5,14 @@ import threading
 import time
 from collections.abc import Callable
 
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, ProcessCollector, generate_latest
+from prometheus_client import ProcessCollector, generate_latest
 from prometheus_client.registry import Collector
 
 from wordtide.stream.outputs.metrics import ServiceMetrics, WordCollector
 from wordtide.stream.store.views import Views
 
-QUICK_SECONDS = 0.03  # of CPU; what takes no longer is rendered afresh for each scrape
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+QUICK_BYTES = 100_000  # about 100 words; no more than this is rendered afresh for each scrape
 OLDEST_SECONDS = 150  # above the longest scrape interval that Prometheus can use
 
 
@@ -20,10 +21,10 @@ class Snapshot:
 
     def __init__(self, render: Callable[[], bytes]) -> None:
         self._render, self._rendering = render, threading.Lock()
-        self._text, self._at, self._cost = b"", 0.0, 0.0
+        self._text, self._at = b"", 0.0
 
     def text(self) -> bytes:
-        if self._cost <= QUICK_SECONDS or time.monotonic() - self._at > OLDEST_SECONDS:
+        if len(self._text) <= QUICK_BYTES or time.monotonic() - self._at > OLDEST_SECONDS:
             self.refresh()
         elif not self._rendering.locked():
             threading.Thread(target=self.refresh, name="metrics", daemon=True).start()
@@ -31,9 +32,7 @@ class Snapshot:
 
     def refresh(self) -> None:
         with self._rendering:
-            at, started = time.monotonic(), time.thread_time()
-            self._text = self._render()
-            self._at, self._cost = at, time.thread_time() - started
+            self._at, self._text = time.monotonic(), self._render()
 
 
 class Exposition:
@@ -47,7 +46,7 @@ class Exposition:
     def answer(self, gzipped: bool = False) -> tuple[bytes, dict[str, str]]:
         """The body and its headers."""
         text = b"".join([*map(generate_latest, self._live), self._words.text()])
-        headers = {"Content-Type": CONTENT_TYPE_PLAIN_0_0_4}
+        headers = {"Content-Type": CONTENT_TYPE}
         if gzipped:
             return gzip.compress(text, 1), headers | {"Content-Encoding": "gzip"}
         return text, headers

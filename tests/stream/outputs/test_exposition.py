@@ -22,7 +22,7 @@ def test_a_quick_rendering_is_always_fresh():
 def test_a_scrape_waits_for_a_slow_rendering_only_if_the_snapshot_is_too_old(monkeypatch):
     (gate := threading.Event()).set()
     (snapshot := counting(gate)).refresh()
-    monkeypatch.setattr(exposition, "QUICK_SECONDS", -1)
+    monkeypatch.setattr(exposition, "QUICK_BYTES", -1)
     gate.clear()
     assert snapshot.text() == b"0"
     gate.set()
