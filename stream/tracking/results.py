@@ -1,7 +1,7 @@
 """Turns what the trackers found at a close into rows: figures, senses and events."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -72,15 +72,13 @@ class Results:
         for finding in closed.findings:
             self.record_event(finding)
 
-    def record_seeds(self, seeded: Mapping[str, int | None]) -> None:
-        """By name, the sense that each seed became. The fit that follows may not show it yet."""
-        known = {row["sense"] for row in self._workspace.rows(schema.senses, self._word)}
-        unseen = {"stage": "candidate", "tracked": False, "keywords": [], "examples": []}
-        for name, sense in seeded.items():
-            if sense is not None:
-                self._changes.put(schema.seeds, self._word, name, sense=sense)
-                row = {} if sense in known else {**unseen, "slice": self._number}
-                self._changes.put(schema.senses, self._word, sense, name=name, **row)
+    def record_seed(self, name: str, sense: int) -> None:
+        """The fit that follows may not show the sense yet."""
+        if not self._workspace.row(schema.senses, self._word, sense):
+            unseen = {"stage": "candidate", "tracked": False, "keywords": [], "examples": []}
+            self._changes.put(schema.senses, self._word, sense, slice=self._number, **unseen)
+        self._changes.put(schema.senses, self._word, sense, name=name)
+        self._changes.put(schema.seeds, self._word, name, sense=sense)
 
     def record_senses(self, fit: SenseFit, window: WindowScores) -> None:
         known = {row["sense"]: row for row in self._workspace.rows(schema.senses, self._word)}

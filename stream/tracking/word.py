@@ -139,7 +139,9 @@ class WordTrack(Track):
         fit = tracker.close(self._open, sample)
         scores.add(self._open, sample, fit)
         state = nest("tracker", tracker.state()) | nest(SCORES, scores.state())
-        results.record_seeds(seeded)
+        for name, sense in seeded.items():
+            if sense is not None:
+                results.record_seed(name, sense)
         results.record_senses(fit, scores)
         self._workspace.changes.put_state(self.key, "senses", state)
 
