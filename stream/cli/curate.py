@@ -50,7 +50,7 @@ def name(word: str, sense: str, name: str, state: str) -> None:
     from wordtide.stream.store.curation import name_sense
 
     with _store(state) as store:
-        number = _number(store, word, sense)
+        number = sense_number(store, word, sense)
         name_sense(store.database, word, number, name)
     click.echo(f"Sense {number} of {word} is now {f'called {name}' if name else 'unnamed'}.")
 
@@ -65,7 +65,7 @@ def merge(word: str, keep: str, drop: str, state: str) -> None:
     from wordtide.stream.store.curation import merge_senses
 
     with _store(state) as store:
-        kept, dropped = _number(store, word, keep), _number(store, word, drop)
+        kept, dropped = sense_number(store, word, keep), sense_number(store, word, drop)
         merge_senses(store.database, word, kept, dropped)
     click.echo(f"Sense {dropped} of {word} is now part of sense {kept}.")
 
@@ -80,15 +80,35 @@ def mute(word: str, sense: str, undo: bool, state: str) -> None:
     from wordtide.stream.store.curation import mute_sense
 
     with _store(state) as store:
-        number = _number(store, word, sense)
+        number = sense_number(store, word, sense)
         mute_sense(store.database, word, number, muted=not undo)
     click.echo(f"Sense {number} of {word} is {'no longer' if undo else 'now'} muted.")
 
 
+@command()
+@click.argument("word")
+@click.argument("name")
+@click.argument("sentences", nargs=-1)
+@flag_only("--undo", is_flag=True, help="Remove the seed called NAME.")
+@state_option
+def seed(word: str, name: str, sentences: Sequence[str], undo: bool, state: str) -> None:
+    """Look for a sense of WORD, called NAME, that is used as in the SENTENCES."""
+    from wordtide.stream.store.curation import seed_sense
+    from wordtide.stream.tracking import seeding
+
+    with _store(state) as store:
+        if undo:
+            seed_sense(store.database, word, name, [])
+            click.echo(f"The seed {name} of {word} is removed.")
+        else:
+            seeding.seed(store, word, name, sentences)
+            click.echo(f"Seeded {name}. It counts from the next slice, or the next replay.")
+
+
 sense = click.Group(
     "sense",
-    commands=[list_senses, name, merge, mute],
-    help="List, name, merge or mute senses, given by number, name or keyword.",
+    commands=[list_senses, name, merge, mute, seed],
+    help="List, name, merge, mute or seed senses. Give one by number, name or keyword.",
 )
 
 
@@ -98,12 +118,12 @@ sense = click.Group(
 @state_option
 def forget(id: Sequence[str], author: Sequence[str], state: str) -> None:
     """Erase stored text by message id or author."""
-    from wordtide.stream.store import erasure
+    from wordtide.stream.tracking import forgetting
 
     if not (id or author) or not all([*id, *author]):
         raise click.UsageError("say what to erase, with --id or --author")
     with _store(state) as store:
-        erased = erasure.forget(store.database, id, author)
+        erased = forgetting.forget(store, id, author)
     click.echo(f"Erased {erased} stored texts. Files already exported still hold theirs.")
 
 
@@ -117,12 +137,11 @@ def _senses(store: "Store", word: str) -> list["Sense"]:
     from wordtide.stream.store.views import Views
 
     views = Views(store)
-    if history := views.history(word):
-        return history.senses
-    raise SettingsError(f"{word!r} is not watched; these are: {', '.join(views.words()[:30])}")
+    history = views.history(views.require(word))
+    return history.senses if history else []
 
 
-def _number(store: "Store", word: str, given: str) -> int:
+def sense_number(store: "Store", word: str, given: str) -> int:
     """The sense that a number, a name or a keyword stands for."""
     senses = _senses(store, word)
     if re.fullmatch("[0-9]{1,9}", given):
@@ -137,6 +156,9 @@ def _number(store: "Store", word: str, given: str) -> int:
 
 
 def _described(sense: "Sense") -> str:
+    from wordtide.stream.outputs.wording import used_like
+
     name = f' "{sense.name}"' if sense.name else ""
     stage = f"{sense.stage}, muted" if sense.muted else sense.stage
-    return f"{sense.id}{name} ({stage}; {', '.join(sense.keywords)})"
+    facts = filter(None, [stage, ", ".join(sense.keywords), used_like(sense.substitutes)])
+    return f"{sense.id}{name} ({'; '.join(facts)})"

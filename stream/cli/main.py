@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from wordtide.stream.cli.alerts import alert
 from wordtide.stream.cli.curate import explain, forget, sense
 from wordtide.stream.cli.export import citations, export
 from wordtide.stream.cli.preview import preview
@@ -52,6 +53,7 @@ class Commands(click.Group):
         citations,
         explain,
         sense,
+        alert,
         forget,
         reset,
     ],

@@ -19,7 +19,7 @@ from wordtide.stream.daemon.single import Single
 from wordtide.stream.daemon.status import Status
 from wordtide.stream.daemon.watching import ReadWords, WatchList
 from wordtide.stream.errors import StateError, WordtideError
-from wordtide.stream.outputs.metrics import build_registry
+from wordtide.stream.outputs.exposition import Exposition
 from wordtide.stream.outputs.targets import read_targets
 from wordtide.stream.outputs.webhooks import Deliverer
 from wordtide.stream.store.outbox import Outbox
@@ -97,9 +97,9 @@ class Process:
             deliverer.finish()
 
     def _serve(self, views: Views | None, stack: ExitStack) -> None:
-        settings, registry = self._settings, build_registry(views, self._status.metrics)
+        settings, metrics = self._settings, Exposition(views, self._status.metrics)
         server = serve(
-            settings.listen, views, registry, self._status, settings.public_url, settings.token
+            settings.listen, views, metrics, self._status, settings.public_url, settings.token
         )
         stack.callback(server.stop)
         host = settings.listen.rpartition(":")[0]

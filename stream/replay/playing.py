@@ -8,7 +8,7 @@ import polars as pl
 from wordtide.stream.outputs.exports import write_results
 from wordtide.stream.records import STATE_FILE
 from wordtide.stream.replay.gathering import Gathered
-from wordtide.stream.replay.inheritance import inherit_curation
+from wordtide.stream.replay.inheritance import inherit_curation, inherit_seeds
 from wordtide.stream.replay.uses import OnUses, UseLog
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings
@@ -30,6 +30,9 @@ def play(
     """Leave the state and all output files in `scratch`, which lies inside the output folder."""
     with Store(scratch, owner=True) as store:
         engine = Engine(settings, store, resources, live=False)
+        if is_repeated := (scratch.parent / STATE_FILE).exists():
+            with Store(scratch.parent) as earlier:
+                inherit_seeds(earlier, store)
         engine.count(gathered.volumes)
         log, done, total = UseLog(engine, scratch, on_uses), 0, len(gathered.order)
         for chunk in gathered.order.chunks():
@@ -42,7 +45,7 @@ def play(
         engine.commit(None, gathered.counts)
         log.finish()
         views = Views(store)
-        if (scratch.parent / STATE_FILE).exists():
+        if is_repeated:
             with Store(scratch.parent) as earlier:
                 inherit_curation(Views(earlier), views)
         log.write(views)

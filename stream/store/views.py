@@ -8,7 +8,7 @@ from typing import Any, Self
 import polars as pl
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, null, select
 
-from wordtide.stream.errors import StateError
+from wordtide.stream.errors import SettingsError, StateError
 from wordtide.stream.records import BACKGROUND, Interval
 from wordtide.stream.slices import SliceWidth
 from wordtide.stream.store import schema
@@ -61,6 +61,12 @@ class Views:
 
     def words(self) -> list[str]:
         return sorted(row.word for row in self.store.rows(WORDS, watched=True))
+
+    def require(self, word: str) -> str:
+        """The word, if it is watched."""
+        if word not in (watched := self.words()):
+            raise SettingsError(f"{word!r} is not watched; these are: {', '.join(watched[:30])}")
+        return word
 
     def overview(self) -> list[WordSummary]:
         with self._reading() as connection:

@@ -13,8 +13,7 @@ MOST_SENTENCES, LONGEST_SENTENCE = 20, 500
 
 def seed(store: Store, word: str, name: str, sentences: Iterable[str]) -> None:
     views = Views(store)
-    if word not in views.words():
-        raise SettingsError(f"{word!r} is not watched")
+    views.require(word)
     given = list(dict.fromkeys(filter(None, map(str.strip, sentences))))
     if not 0 < len(given) <= MOST_SENTENCES or max(map(len, given)) > LONGEST_SENTENCE:
         raise SettingsError(

@@ -8,6 +8,7 @@ from typing import TypeVar
 from wordtide.stream.outputs.wording import Calendar
 from wordtide.stream.records import Interval
 from wordtide.stream.slices import iso
+from wordtide.stream.store.groups import Group
 from wordtide.stream.store.views import Share, SliceSummary, Views, WordSummary
 from wordtide.stream.web.charts import Curve, Layer, Timeline
 from wordtide.stream.web.sentences import about_word
@@ -88,6 +89,14 @@ def slice_charts(slices: Sequence[SliceSummary], calendar: Calendar) -> SliceCha
         uses=timeline.bars({one.number: one.uses for one in slices}),
         most_uses=max(one.uses for one in slices),
     )
+
+
+def group_curves(groups: Iterable[Group], timeline: Timeline) -> list[tuple[Group, Curve]]:
+    """Each group with its polarity over time."""
+    return [
+        (group, timeline.curve({one.number: one.polarity for one in group.slices if one.polarity}))
+        for group in groups
+    ]
 
 
 def _series(points: Iterable[tuple[Key, int, Value | None]]) -> dict[Key, dict[int, Value]]:

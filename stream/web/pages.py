@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from wordtide.stream.outputs import wording
 from wordtide.stream.records import BACKGROUND, wall_clock
+from wordtide.stream.store.groups import read_groups
 from wordtide.stream.store.views import Event, Example, Views, WordHistory
 from wordtide.stream.web import charts, figures, fragments, sentences
 
@@ -134,12 +135,14 @@ class Pages:
     def word(self, views: Views, history: WordHistory, listing: Listing[Example]) -> Markup:
         word, events = history.summary, views.events(history.summary.word)
         shares = {one.number: one.shares for one in history.slices if one.shares}
+        drawn = figures.slice_charts(history.slices, self._calendar)
         return self.render(
             "word",
             word=word,
             sentence=sentences.about_word(word, events, shares, self._calendar),
             history=history,
-            charts=figures.slice_charts(history.slices, self._calendar),
+            charts=drawn,
+            groups=drawn and figures.group_curves(read_groups(views, word.word), drawn.timeline),
             events=events,
             seeds=views.seeds(word.word),
             no_polarity=views.store.meta("no_polarity"),

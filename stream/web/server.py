@@ -8,13 +8,12 @@ from ipaddress import ip_address
 from typing import Any, Protocol
 from urllib.parse import urlencode, urlsplit
 
-from flask import Flask, Response
-from prometheus_client import CollectorRegistry, make_wsgi_app
+from flask import Flask, Response, request
 from waitress import wasyncore
 from waitress.server import create_server
 
 from wordtide.stream.errors import SettingsError, StateError
-from wordtide.stream.outputs.metrics import WordCollector
+from wordtide.stream.outputs.exposition import Exposition
 from wordtide.stream.store.views import Views
 from wordtide.stream.web.editing import Token
 from wordtide.stream.web.site import Site
@@ -82,7 +81,7 @@ class Server:
 def serve(
     address: str,
     views: Views | None,
-    registry: CollectorRegistry,
+    metrics: Exposition,
     health: Health,
     public_url: str | None = None,
     token: str | None = None,
@@ -90,8 +89,9 @@ def serve(
     """Listen on HOST:PORT. Without views, as in a router, there are no pages."""
     listener, token = _listen(address), token or secrets.token_urlsafe(24)
     app = Flask(__name__, static_folder=None)
-    metrics = make_wsgi_app(registry)
-    app.add_url_rule("/metrics", "metrics", lambda: metrics)
+    app.add_url_rule(
+        "/metrics", "metrics", lambda: metrics.answer("gzip" in request.accept_encodings)
+    )
     app.add_url_rule("/healthz", "healthz", lambda: _verdict(health.live()))
     app.add_url_rule("/readyz", "readyz", lambda: _verdict(health.ready()))
     if views:
@@ -111,9 +111,7 @@ def serve_state(
     address: str, views: Views, public_url: str | None = None, token: str | None = None
 ) -> Server:
     """Serve with no daemon behind, and so no figures about a service."""
-    registry = CollectorRegistry()
-    registry.register(WordCollector(views, owns=lambda word: True))
-    return serve(address, views, registry, StateHealth(views), public_url, token)
+    return serve(address, views, Exposition(views), StateHealth(views), public_url, token)
 
 
 def _listen(address: str) -> socket.socket:

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from werkzeug.exceptions import BadRequest, HTTPException, ServiceUnavailable
 
 from wordtide.stream.errors import SettingsError, StateError
-from wordtide.stream.outputs.tables import csv_text
+from wordtide.stream.outputs.tables import csv_text, with_iso_time
 from wordtide.stream.outputs.wording import HEADLINES
 from wordtide.stream.store.views import Views
 from wordtide.stream.web import queries
@@ -81,7 +81,7 @@ class Site:
         word = queries.watched(self._always, request.args.get("w", ""))
         cited = self._views().citations(word, queries.number(request.args, "sense"))
         headers = HEADERS | {"Content-Disposition": "attachment"}
-        return Response(csv_text(cited), mimetype="text/csv", headers=headers)
+        return Response(csv_text(with_iso_time(cited)), mimetype="text/csv", headers=headers)
 
     def _views(self) -> Views:
         return self._always.during(queries.period())

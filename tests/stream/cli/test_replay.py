@@ -184,7 +184,7 @@ def test_merge_mute_and_forget_reach_the_next_export(wordtide, senses_by_id):
     wordtide(f"forget --id {forgotten['id']} --state out")
     wordtide("export --state out --out out")
     (event,) = lines("out/events.jsonl")
-    assert (event["sense"], event["muted"]) == (1, True)
+    assert (event["merged_into"], event["muted"]) == (1, True)
     assert {use["sense"] for use in lines("out/uses.jsonl")} == {1}
     assert all(
         forgotten["text"].encode() not in file.read_bytes() for file in Path("out").iterdir()

@@ -12,7 +12,8 @@ from tests.monitoring import get
 from tests.servers import DEADLINE
 from tests.states import new_store, write_words
 from wordtide.stream.errors import SettingsError, StateError
-from wordtide.stream.outputs.metrics import ServiceMetrics, build_registry
+from wordtide.stream.outputs.exposition import Exposition
+from wordtide.stream.outputs.metrics import ServiceMetrics
 from wordtide.stream.store.curation import name_sense
 from wordtide.stream.store.views import Views
 from wordtide.stream.web.server import serve, serve_state
@@ -34,13 +35,13 @@ def site(views):
 
 def test_a_router_serves_health_and_metrics_but_no_pages_until_it_stops():
     health = SimpleNamespace(live=lambda: None, ready=lambda: "waiting for the source")
-    server = serve("127.0.0.1:0", None, build_registry(None, ServiceMetrics()), health)
+    server = serve("127.0.0.1:0", None, Exposition(None, ServiceMetrics()), health)
     url = f"http://127.0.0.1:{server.port}"
     replies = [get(url + path) for path in ("/healthz", "/readyz", "/metrics", "/")]
     server.stop()
     assert [reply.status_code for reply in replies] == [200, 503, 200, 404]
     assert replies[1].text == "waiting for the source\n"
-    assert "wordtide_messages_total 0.0" in replies[2].text
+    assert "wordtide_build_info" in replies[2].text
     with pytest.raises(httpx2.ConnectError):
         get(url)
 
@@ -56,7 +57,7 @@ def test_an_address_in_use_names_the_option(views, site):
         serve_state(site.removeprefix("http://"), views)
 
 
-def test_pages_show_a_change_at_once_and_take_none(views, site):
+def test_pages_show_a_change_at_once(views, site):
     name_sense(views.store.database, "crane", 2, "the machine")
     reply = get(site)
     assert "the machine" in reply.text
@@ -82,12 +83,14 @@ def test_the_concordance_pages_through_every_use_and_keeps_its_filter(site):
         ("w=crane&page=0", 400),
         (f"w=crane&page={'9' * 5000}", 400),
         ("w=crane&since=yesterday", 400),
+        ("w=crane&since=2024-02-01&until=2024-01-31", 400),
         ("w=crane&since=0001-01-01&until=9999-12-31&page=999999999&sense=99", 200),
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_a_bad_query_gets_a_plain_refusal(site, query, status):
-    assert get(f"{site}/word?{query}").status_code == status
+def test_a_bad_query_gets_a_page_that_leads_back(site, query, status):
+    reply = get(f"{site}/word?{query}")
+    assert (reply.status_code, "To the overview" in reply.text) == (status, status != 200)
 
 
 def test_on_loopback_pages_answer_only_to_local_names_and_the_public_one(site):
