@@ -11,6 +11,7 @@ from wordtide.models.arrays import Ints
 from wordtide.models.compiled import compiled
 
 # The quorum for a step of one slice is one in 200 of a slice's messages, within these limits.
+# A jump needs that for each slice crossed, and at least half a slice's messages.
 FEWEST_VOTES, MOST_VOTES, MESSAGES_PER_VOTE = 3, 1000, 200
 # Dates that keep advancing from slice to slice behave like a stream, and not like a mistake.
 # Once they have done so this often, no gap costs more than so many steps.
@@ -64,10 +65,12 @@ def _add_vote(tally: Ints, tick: int) -> None:
 
 @compiled
 def _quorum(tally: Ints, current: int) -> int:
-    for_a_step = max(max(tally[TRAFFIC], tally[LAST_TRAFFIC]) // MESSAGES_PER_VOTE, FEWEST_VOTES)
-    steps = max(tally[NEAREST] - max(tally[REACHED] + tally[VOUCHED], current), 1)
-    steps = min(steps, STEADY_STEPS if tally[CLIMBS] >= STEADY_CLIMBS else MOST_VOTES)
-    return int(min(for_a_step * steps, MOST_VOTES))
+    traffic = max(tally[TRAFFIC], tally[LAST_TRAFFIC])
+    for_a_step = max(traffic // MESSAGES_PER_VOTE, FEWEST_VOTES)
+    steps = tally[NEAREST] - max(tally[REACHED] + tally[VOUCHED], current)
+    if steps <= 1 or tally[CLIMBS] >= STEADY_CLIMBS:
+        return int(min(for_a_step * min(max(steps, 1), STEADY_STEPS), MOST_VOTES))
+    return int(min(max(for_a_step * min(steps, MOST_VOTES), traffic // 2), MOST_VOTES))
 
 
 def opening_slice(numbers: Sequence[int]) -> int:

@@ -15,7 +15,7 @@ from kafka.errors import KafkaError
 from wordtide.stream.records import wall_clock
 from wordtide.stream.sources.kafka_client import TIMEOUT_MS, connect, end_offsets, partitions_of
 from wordtide.stream.sources.kafka_group import GROUP_OPTIONS, Listener, OffsetCopier, commitments
-from wordtide.stream.sources.kafka_places import Places, name_of, partition_named, position_after
+from wordtide.stream.sources.kafka_places import Fetched, Places, name_of, partition_named
 from wordtide.stream.sources.polls import LINGER_SECONDS, UNDATED, Poll, Position, Source
 
 BATCH_RECORDS = 50_000
@@ -72,8 +72,7 @@ class KafkaSource(Source):
         self.problem = "Connecting to Kafka."
 
     def poll(self) -> Poll:
-        kept: list[Any] = []
-        runs: list[tuple[str, int]] = []
+        fetched = Fetched()
         read_until: dict[str, int] = {}
         leases = {}
         try:
@@ -81,21 +80,24 @@ class KafkaSource(Source):
             self._steer(self.held if self.crowded or next(self._polls) % HELD_POLLS else ())
             leases = dict(self.leases)
             deadline = time.monotonic() + LINGER_SECONDS
-            while len(kept) < BATCH_RECORDS and (left := deadline - time.monotonic()) > 0:
+            while len(fetched.values) < BATCH_RECORDS and (left := deadline - time.monotonic()) > 0:
                 for partition, records in self._fetch(left).items():
-                    if unread := self._places.unread(self._consumer, partition, records):
-                        kept += unread
-                        runs.append((name_of(partition), len(unread)))
+                    fetched.add(partition, self._places.unread(self._consumer, partition, records))
             read_until = self._caught_up()
         except KafkaError as error:
             self._fail(error)
-        values = [record.value for record in kept]
-        offsets = np.array([record.offset for record in kept], np.int64)
-        stamps = np.array([record.timestamp or -1 for record in kept], np.int64)
         starts = {name: self._starts.pop(name) for name in leases if name in self._starts}
-        position = partial(position_after, starts, runs, offsets, stamps, values)
-        times = np.where(stamps < 0, UNDATED, stamps * 1000)
-        return Poll(self._partitions, values, runs, offsets, position, read_until, leases, times)
+        stamps = np.array(fetched.stamps, np.int64)
+        return Poll(
+            self._partitions,
+            fetched.values,
+            fetched.runs,
+            np.array(fetched.offsets, np.int64),
+            lambda count: starts | fetched.position_after(count),
+            read_until,
+            leases,
+            np.where(stamps < 0, UNDATED, stamps * 1000),
+        )
 
     def keep_alive(self) -> None:
         if self._shared and self._consumer:

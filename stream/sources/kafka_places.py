@@ -11,8 +11,7 @@ from typing import Any
 import structlog
 from kafka import TopicPartition
 
-from wordtide.models.arrays import Ints
-from wordtide.stream.sources.polls import Position, last_rows
+from wordtide.stream.sources.polls import Position
 
 log = structlog.get_logger()
 
@@ -31,19 +30,34 @@ def mark_key(name: str) -> str:
     return f"{name}#last"
 
 
-def position_after(
-    starts: Position,
-    runs: Sequence[tuple[str, int]],
-    offsets: Ints,
-    stamps: Ints,
-    values: Sequence[bytes | None],
-    count: int,
-) -> Position:
-    position = dict(starts)
-    for name, row in last_rows(runs, count).items():
-        position[name] = int(offsets[row]) + 1
-        position[mark_key(name)] = _mark(int(offsets[row]), int(stamps[row]), values[row])
-    return position
+class Fetched:
+    """What is needed of a poll's records. Keeping them whole would tax the garbage collector."""
+
+    def __init__(self) -> None:
+        self.values: list[bytes | None] = []
+        self.offsets: list[int] = []
+        self.stamps: list[int] = []  # milliseconds, or -1
+        self.runs: list[tuple[str, int]] = []
+
+    def add(self, partition: Any, records: Sequence[Any]) -> None:
+        if records:
+            self.values += [record.value for record in records]
+            self.offsets += [record.offset for record in records]
+            self.stamps += [record.timestamp or -1 for record in records]
+            self.runs.append((name_of(partition), len(records)))
+
+    def position_after(self, count: int) -> Position:
+        position: Position = {}
+        start = 0
+        for name, length in self.runs:
+            if start < count:
+                row = min(start + length, count) - 1
+                position[name] = self.offsets[row] + 1
+                position[mark_key(name)] = _mark(
+                    self.offsets[row], self.stamps[row], self.values[row]
+                )
+            start += length
+        return position
 
 
 class Places:

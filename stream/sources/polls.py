@@ -39,16 +39,6 @@ class Poll:
     at: int = field(default_factory=wall_clock)
 
 
-def last_rows(runs: Sequence[tuple[str, int]], count: int) -> dict[str, int]:
-    """The row of each partition's last record among the first `count`."""
-    rows, start = {}, 0
-    for name, length in runs:
-        if start < count:
-            rows[name] = min(start + length, count) - 1
-        start += length
-    return rows
-
-
 class Source:
     """One thread polls. Any thread may use the attributes and acknowledge."""
 

@@ -93,6 +93,14 @@ def test_a_few_messages_dated_now_never_outvote_a_month_old_backlog(wrong, place
     assert (clock.first, clock.open) == (BASE, BASE + 4)
 
 
+def test_in_a_busy_stream_even_a_short_jump_needs_half_a_slice_of_messages():
+    clock = new_clock()
+    read(clock, [*steady(0, 1.5, each=1000), *[3.5] * 400, *steady(1.5, 2, each=1000)])
+    assert clock.open == BASE + 1
+    read(clock, [3.5] * 600)
+    assert clock.open == BASE + 3
+
+
 def test_wrong_dates_in_an_otherwise_empty_partition_move_nothing():
     for order in ("ab", "ba"):
         clock = new_clock("ab")
