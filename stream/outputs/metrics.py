@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.metadata import version
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
+from prometheus_client import Counter, Histogram, Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from wordtide.stream.errors import StateError
@@ -152,16 +152,6 @@ class WordCollector:
                 yield from (
                     (word.word, one, None) for one in _word_readings(word, kinds[word.word])
                 )
-
-
-def build_registry(views: Views | None, service: ServiceMetrics) -> CollectorRegistry:
-    """Everything that /metrics shows. A router has no views, and so no word metrics."""
-    registry = CollectorRegistry()
-    ProcessCollector(registry=registry)
-    registry.register(service)
-    if views:
-        registry.register(WordCollector(views, lambda word: service.owns(word)))
-    return registry
 
 
 def _labelled(name: str, text: str, label: str, values: Mapping[str, float]) -> Metric:

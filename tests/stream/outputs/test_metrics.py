@@ -2,12 +2,12 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.monitoring import run
 from tests.states import DETECTED, NEW_SHARE, around, new_store, write_other_events, write_words
-from wordtide.stream.outputs.metrics import MOST_SENSES, ServiceMetrics, build_registry
+from wordtide.stream.outputs.exposition import Exposition
+from wordtide.stream.outputs.metrics import MOST_SENSES, ServiceMetrics
 from wordtide.stream.store import schema
 from wordtide.stream.store.changes import Changes
 from wordtide.stream.store.curation import merge_senses, mute_sense, name_sense
@@ -25,7 +25,7 @@ def store(tmp_path):
 
 
 def scrape(store, service=None):
-    return generate_latest(build_registry(Views(store), service or ServiceMetrics())).decode()
+    return Exposition(Views(store), service or ServiceMetrics()).answer()[0].decode()
 
 
 def samples(text, name=None, **labels):

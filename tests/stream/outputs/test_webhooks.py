@@ -15,7 +15,8 @@ from tests.states import new_store, write_words
 from wordtide.stream.cli.run import send_test_alert
 from wordtide.stream.errors import SettingsError, StateError
 from wordtide.stream.outputs import webhooks
-from wordtide.stream.outputs.metrics import ServiceMetrics, build_registry
+from wordtide.stream.outputs.exposition import Exposition
+from wordtide.stream.outputs.metrics import ServiceMetrics
 from wordtide.stream.outputs.slack import slack_message
 from wordtide.stream.outputs.specimen import specimen
 from wordtide.stream.outputs.targets import Target, read_targets
@@ -45,16 +46,16 @@ def delivering(outbox, targets, service=None):
     deliverer = Deliverer(outbox, targets, service, "https://words.example.org/")
     deliverer.start()
     try:
-        yield build_registry(None, service)
+        yield Exposition(None, service)
     finally:
         deliverer.stop()
 
 
 def deliver(store, target, **options):
     outbox = queue(store, [target], **options)
-    with delivering(outbox, [target]) as registry:
+    with delivering(outbox, [target]) as metrics:
         wait_for(lambda: not outbox.pending())
-    return registry
+    return metrics
 
 
 def test_an_alert_arrives_once_with_its_evidence_and_a_link(store):
@@ -69,12 +70,10 @@ def test_an_alert_arrives_once_with_its_evidence_and_a_link(store):
 def test_errors_and_redirects_are_retried_under_the_same_id(store):
     with Receiver([500, 429, 302]) as receiver:
         target = Target(receiver.url)
-        registry = deliver(store, target)
+        metrics = deliver(store, target)
     assert len(receiver.bodies) == 4
     assert {h["Idempotency-Key"] for h in receiver.headers} == {receiver.bodies[0]["id"]}
-    assert (
-        registry.get_sample_value("wordtide_delivery_failures_total", {"target": target.key}) == 3
-    )
+    assert f'failures_total{{target="{target.key}"}} 3.0'.encode() in metrics.answer()[0]
 
 
 def test_the_wait_doubles_up_to_its_limit(store, monkeypatch):
@@ -136,9 +135,9 @@ def test_a_url_is_never_logged_stored_or_exported(store, tmp_path, caplog):
     with Receiver([500]) as receiver, capture_logs() as logs:
         targets = [Target(receiver.url), Target(f"http://127.0.0.1:{free_port()}/s3cret")]
         outbox = queue(store, targets)
-        with delivering(outbox, targets) as registry:
+        with delivering(outbox, targets) as metrics:
             wait_for(lambda: len(outbox.pending()) == 1 and "ConnectError" in str(logs))
-    assert "s3cret" not in f"{logs}{caplog.text}{targets}{list(registry.collect())}"
+    assert "s3cret" not in f"{logs}{caplog.text}{targets}{metrics.answer()}"
     assert not any(b"s3cret" in file.read_bytes() for file in tmp_path.glob("*.db*"))
 
 

@@ -81,6 +81,18 @@ def test_latest_skips_only_what_was_there_at_the_very_first_start(kafka):
         assert read(source, names)[0] == RECORDS[1::2]  # as for a partition that was added
 
 
+def test_a_router_that_starts_at_latest_commits_that_place_for_its_successor(kafka):
+    names = [f"{(topic := kafka.topic(partitions=2))}/0", f"{topic}/1"]
+    options = {"bootstrap_servers": kafka.address, "group_id": topic, "api_version": (2, 3)}
+    options |= {"auto_offset_reset": "latest", "session_timeout_ms": 3500}
+    for records, expected in ((RECORDS[:10], []), (RECORDS[10:], RECORDS[10:])):
+        kafka.send(topic, records)
+        with closing(KafkaSource(topic, options, None, shared=True)) as source:
+            values, position = read(source, names)
+            source.acknowledge(position)
+        assert sorted(values) == expected
+
+
 @pytest.mark.parametrize("regrown", [3, 20])
 def test_a_topic_made_anew_is_read_from_its_start_and_the_same_one_is_not(kafka, regrown):
     name = f"{(topic := kafka.topic())}/0"
