@@ -37,6 +37,7 @@ class Resources:
         self, encoder: str = DEFAULT_ENCODER, vectors: Path | None = None, language: str = "en"
     ) -> None:
         self.language = language
+        self.has_own_vectors = vectors is not None
         self._encoder_name = encoder
         self._vectors_file = vectors
         self._loaded: dict[str, Any] = {}

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from wordtide.stream.matching.lemmas import content_lemma
 from wordtide.stream.resources import Resources
-from wordtide.stream.tracking.polarity import slice_mood
+from wordtide.stream.tracking.polarity import load_reader
 
 
 def preload(resources: Resources, lexicon: Mapping[str, float], embeddings: bool) -> None:
-    slice_mood(["good"], resources, lexicon)
+    load_reader(resources, lexicon)
     content_lemma("words", resources.language)
     _ = resources.topics.index
     if embeddings:
