@@ -130,7 +130,7 @@ class _Reader:
                 self._on_progress(self._done, self._total)
 
         batches = document_batches(opened(), self._choice)
-        with naming(str(path)):
+        with naming(str(path), "sentence"):
             for messages in self._reading.messages(batches, f"{path} (text dated by file name)"):
                 yield messages.with_columns(pl.lit(True).alias(EVERY_USE))
 

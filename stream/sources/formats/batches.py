@@ -41,11 +41,11 @@ def record_batch(
 
 
 def record_batches(
-    placed: Iterable[tuple[int, Record]], choice: FieldChoice, notes: Sequence[str] = ()
+    records: Iterable[Record], choice: FieldChoice, notes: Sequence[str] = ()
 ) -> Iterator[Batch]:
-    """`notes` may grow as the records are read."""
-    placed, own = iter(placed), None
-    while some := list(islice(placed, _RECORDS_PER_BATCH)):
-        places, records = zip(*some, strict=True)
-        own = own or guessed(choice, records)
-        yield record_batch(records, places, own, notes=notes)
+    """Their places are counted from 1. `notes` may grow as the records are read."""
+    records, first = iter(records), 1
+    while some := list(islice(records, _RECORDS_PER_BATCH)):
+        choice = guessed(choice, some) if first == 1 else choice
+        yield record_batch(some, range(first, first + len(some)), choice, notes=notes)
+        first += len(some)

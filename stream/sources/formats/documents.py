@@ -65,7 +65,7 @@ def document_batches(files: Iterable[tuple[Path, Path]], choice: FieldChoice) ->
     """Each file comes with its name within the folder that the user gave."""
     notes: list[str] = []
     records = (record for file, name in files for record in _sentences(file, name, choice, notes))
-    return record_batches(((0, record) for record in records), choice, notes)
+    return record_batches(records, choice, notes)
 
 
 def _sentences(file: Path, name: Path, choice: FieldChoice, notes: list[str]) -> Iterator[Record]:

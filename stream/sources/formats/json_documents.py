@@ -3,10 +3,11 @@
 That is an array of records, an object that wraps one, or records printed over several lines.
 """
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, count
+from itertools import chain
 from typing import Any
 
 import ijson
@@ -18,7 +19,7 @@ from wordtide.stream.sources.fields.columns import Record
 from wordtide.stream.sources.formats.batches import Batch, record_batches
 from wordtide.stream.sources.formats.chunks import line_blocks
 from wordtide.stream.sources.formats.encodings import STRAY_BYTES, despite_strays
-from wordtide.stream.sources.formats.pages import CHATS, WRAPPERS, unwrapped, wraps
+from wordtide.stream.sources.formats.pages import CHATS, WRAPPERS, may_wrap, unwrapped, wraps
 
 _PIECE = 8192  # bytes parsed at a time; ijson's memory grows with the square of the depth
 _DEEPEST = 2000
@@ -33,24 +34,33 @@ _HALF_PAIR = re.compile(
 
 def json_document_batches(chunks: Iterable[bytes], choice: FieldChoice) -> Iterator[Batch]:
     notes: list[str] = []
-    return record_batches(_records(_mended(chunks, notes), choice), choice, notes)
+    records = chain.from_iterable(_records(_mended(chunks, notes), choice))
+    return record_batches(records, choice, notes)
 
 
-def _records(blocks: Iterator[bytes], choice: FieldChoice) -> Iterator[tuple[int, Record]]:
-    numbers = count(1)
+def _records(blocks: Iterator[bytes], choice: FieldChoice) -> Iterator[list[Record]]:
+    count = 0
     try:
         path, blocks = _path_to_values(blocks)
-        for value in _values(blocks, path):
-            is_page = isinstance(value, dict) and wraps(value, choice, among_records=bool(path))
-            for record in unwrapped(value) if is_page else (value,):
-                if not isinstance(record, dict):
+        for values in _values(blocks, path):
+            if set(map(type, values)) != {dict} or may_wrap(values):
+                values = [*_without_pages(values, choice, among_records=bool(path))]
+                if stray := next((n for n, v in enumerate(values, 1) if type(v) is not dict), 0):
+                    count += stray - 1
                     raise FormatError("a record must be a JSON object, in braces")
-                yield next(numbers), record
+            count += len(values)
+            yield values
     except ijson.JSONError as error:
         problem = " ".join(str(error).split("(right here)")[0].split())
-        raise FormatError(f"this is not JSON: {problem!r}", next(numbers)) from None
+        raise FormatError(f"this is not JSON: {problem!r}", count + 1) from None
     except FormatError as error:
-        raise FormatError(str(error), next(numbers)) from None
+        raise FormatError(str(error), count + 1) from None
+
+
+def _without_pages(values: list[Any], choice: FieldChoice, among_records: bool) -> Iterator[Any]:
+    for value in values:
+        is_page = isinstance(value, dict) and wraps(value, choice, among_records)
+        yield from unwrapped(value) if is_page else (value,)
 
 
 def _path_to_values(blocks: Iterator[bytes]) -> tuple[str, Iterator[bytes]]:
@@ -70,9 +80,9 @@ def _path_to_values(blocks: Iterator[bytes]) -> tuple[str, Iterator[bytes]]:
 
 def _long_list(head: bytes) -> str | None:
     """The path of the first list of records, if the object that holds it is too large to hold."""
-    with suppress(FormatError, ijson.JSONError):
-        if next(_values([head], ""), None) is not None:
-            return None
+    with suppress(ValueError, RecursionError):
+        json.JSONDecoder().raw_decode(head.decode().lstrip())
+        return None
     with suppress(ijson.JSONError):
         for path, event, _ in ijson.parse(head, buf_size=_PIECE):
             if len(path) > _DEEPEST or (event == "start_array" and path in _LISTS):
@@ -80,7 +90,8 @@ def _long_list(head: bytes) -> str | None:
     return None
 
 
-def _values(blocks: Iterable[bytes], path: str) -> Iterator[Any]:
+def _values(blocks: Iterable[bytes], path: str) -> Iterator[list[Any]]:
+    """What lies at the path, a few at a time."""
     found = ijson.sendable_list()
     parser = ijson.items_coro(found, path, multiple_values=True)
     size = depth = 0  # since the last value
@@ -90,7 +101,7 @@ def _values(blocks: Iterable[bytes], path: str) -> Iterator[Any]:
         try:
             parser.send(piece)
         finally:
-            yield from found
+            yield from [[*found]] if found else ()
         if found:
             size = depth = 0
             found.clear()
@@ -102,7 +113,7 @@ def _values(blocks: Iterable[bytes], path: str) -> Iterator[Any]:
         if size > LARGEST_RECORD:
             raise FormatError(f"this record is over {LARGEST_RECORD >> 20} MiB")
     parser.close()
-    yield from found
+    yield from [[*found]] if found else ()
 
 
 def _mended(chunks: Iterable[bytes], notes: list[str]) -> Iterator[bytes]:

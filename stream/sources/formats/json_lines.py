@@ -1,5 +1,6 @@
 """Reads JSON Lines: by Polars while records are regular, and one by one where they are not."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ from wordtide.stream.sources.formats.batches import Batch, record_batch
 from wordtide.stream.sources.formats.chunks import line_blocks
 from wordtide.stream.sources.formats.encodings import STRAY_BYTES, despite_strays
 from wordtide.stream.sources.formats.layout import Layout
-from wordtide.stream.sources.formats.pages import unwrapped, wraps
+from wordtide.stream.sources.formats.pages import may_wrap, unwrapped, wraps
 
 # Polars spells out an object or a list that it finds in place of a string.
 _ANY_NESTED = pl.any_horizontal(
@@ -24,6 +25,7 @@ _ANY_NESTED = pl.any_horizontal(
     .str.contains(r'^(?:\{["}]|\[(?:[-0-9"{\[\]]|true|false|null))(?s:.*[\]}])?$')
     .any()
 )
+_NESTED_VALUE = re.compile(rb'"\s*:\s*[\[{]')  # without one, that was a title such as [1]
 
 
 def json_line_batches(chunks: Iterable[bytes], choice: FieldChoice) -> Iterator[Batch]:
@@ -58,7 +60,7 @@ def _parsed(
     if NOT_UTF8 in faults.values() and (text := despite_strays(block)):
         notes.append(STRAY_BYTES)
         return _parsed(text.encode(), first_line, choice, notes)
-    if not any(wraps(record, choice, among_records=True) for record in records):
+    if not (may_wrap(records) and any(wraps(r, choice, among_records=True) for r in records)):
         return records, places, faults
     flat: list[Any] = []
     flat_places, flat_faults = [], {}
@@ -82,18 +84,22 @@ def _read_at_once(block: bytes, layout: Layout, choice: FieldChoice) -> pl.DataF
         columns = pl.read_ndjson(block, schema=schema).select(table_columns(schema, choice))
     except pl.exceptions.PolarsError:
         return None
-    if not _complete(columns, choice) or columns.select(_ANY_NESTED).item():
+    if not _complete(columns, choice) or (
+        columns.select(_ANY_NESTED).item() and _NESTED_VALUE.search(block)
+    ):
         return None
     all_read = _most_keys(block) == sum(column.count() for column in columns)
     return columns if all_read or layout.covers(block) else None
 
 
 def _most_keys(block: bytes) -> int:
-    """Quotes that could end a key. Counting them is quicker than a second parse."""
+    """Colons that could follow a key. Counting them is quicker than a second parse."""
     data = np.frombuffer(block, np.uint8)
-    quotes = np.flatnonzero(data[:-1] == ord('"'))
-    after, escaped = data[1:][quotes], data[quotes - 1] == ord("\\")
-    return int(np.count_nonzero(((after == ord(":")) | (after <= ord(" "))) & ~escaped))
+    colons = np.flatnonzero(data[2:] == ord(":"))
+    last, before = data[1:][colons], data[colons]
+    after_quote = (last == ord('"')) & (before != ord("\\"))
+    after_space = (last <= ord(" ")) & ((before == ord('"')) | (before <= ord(" ")))
+    return int(np.count_nonzero(after_quote | after_space))
 
 
 def _schema(paths: Sequence[str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Objects that wrap a list of records, such as an API's pages and a chat's export."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from wordtide.stream.sources.fields.choice import FieldChoice
 from wordtide.stream.sources.fields.columns import Record
@@ -12,6 +13,11 @@ WRAPPERS = frozenset(_KEYS.split())
 CHATS = "chats"  # Telegram's export of a whole account has its chats under chats.list
 
 _MAY_WRAP = WRAPPERS | {CHATS}
+
+
+def may_wrap(records: Iterable[Record]) -> bool:
+    """A quick test of many records at once."""
+    return not _MAY_WRAP.isdisjoint(chain.from_iterable(records))
 
 
 def wraps(record: Record, choice: FieldChoice, among_records: bool = False) -> bool:

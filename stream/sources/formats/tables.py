@@ -23,7 +23,7 @@ def table_batches(table: Table, choice: FieldChoice) -> Iterator[Batch]:
         raise FormatError(f"give a DataFrame or a list of dicts, not {type(table).__name__}")
     if hasattr(table, "itertuples"):
         table = _pandas_records(table)
-    return record_batches(_numbered(table), choice)
+    return record_batches(_checked(table), choice)
 
 
 def _frame_batches(frame: pl.LazyFrame, choice: FieldChoice) -> Iterator[Batch]:
@@ -53,9 +53,9 @@ def _pandas_records(frame: Any) -> Iterator[Record]:
         yield from part.astype(object).where(part.notna(), None).to_dict("records")
 
 
-def _numbered(records: Iterable[Record]) -> Iterator[tuple[int, Record]]:
+def _checked(records: Iterable[Record]) -> Iterator[Record]:
     for row, record in enumerate(records, 1):
         if not isinstance(record, Mapping):
             problem = f"expected a dict with a text and a time, not a {type(record).__name__}"
             raise FormatError(problem, row)
-        yield row, record
+        yield record

@@ -5,7 +5,8 @@ import re
 import polars as pl
 
 CHAT_LINK = r"<[@#!:]|<a:"
-NOT_OWN = r"(?m)^ *>|^\[|\[(?:quote|QUOTE)|-----"
+_ORIGINAL = r"-----\s?Original Message\s?-----\s+From:"
+NOT_OWN = rf"(?m:^ *>)|\[ ?(?:[Dd]e[la]|[Rr]emoved|flagged|unavailable|quote|QUOTE)|{_ORIGINAL}"
 EMOJI_CODE = r":[A-Za-z0-9_+-]+:"
 
 _WITHOUT_CHAT_LINKS = (
@@ -22,7 +23,7 @@ _NOTICE = r"^\[ ?(?i:deleted|removed|dead|flagged|unavailable)(?: (?i:by) [A-Za-
 _OWN_WORDS = (
     pl.first()
     .str.replace_all(r"(?is)\[quote[^\]]*\](?:.*?\[/quote\])", "\n")
-    .str.replace(r"(?is)-{5} ?original message ?-{5}.*", "")
+    .str.replace(f"(?s){_ORIGINAL}.*", "")
     .str.replace_all(rf"(?m)(?:{_ATTRIBUTION})?{_QUOTED_LINE}|{_NOTICE}", "")
     .str.strip_chars()
 )

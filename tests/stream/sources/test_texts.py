@@ -20,7 +20,7 @@ from wordtide.stream.sources.values.texts import plain_text
         ("<@U1> has joined the channel", ""),
         ("&gt; I was sick\n&gt;&gt;too\n\nPoor you", "Poor you"),
         ("Poor you\n\nOn Monday, Ann wrote:\n> I was sick\n>\n> Ann", "Poor you"),
-        ("Poor you\n-----Original Message-----\nI was sick", "Poor you"),
+        ("Poor you\n-----Original Message-----\nFrom: Ann\nI was sick", "Poor you"),
         ("<blockquote><p>I was sick</p></blockquote><p>Poor you</p>", "Poor you"),
         ("[quote=Ann]I was sick[/quote]Poor you", "Poor you"),
         ("[deleted]", ""),
