@@ -9,9 +9,9 @@ from sqlalchemy import Table
 
 from bench.corpus import dated, planted, words_matching
 from bench.timing import Bench, replay
+from wordtide.stream.records import STATE_FILE
 from wordtide.stream.settings import Settings
 from wordtide.stream.store import schema
-from wordtide.stream.store.location import FILE_NAME
 
 FULL_SLICES, USES_PER_SLICE = Settings.window + 2, Settings.sample + 10
 REPLAYED = 2
@@ -27,7 +27,7 @@ def full_state(bench: Bench, count: int) -> tuple[Path, list[str]]:
     uses = planted(bench.corpus.texts(REPLAYED * FULL_SLICES * USES_PER_SLICE), first)
     replay(bench.file("windows.jsonl", dated(uses, FULL_SLICES)), first, state)
     copies = [(word, first[place % REPLAYED]) for place, word in enumerate(words)][REPLAYED:]
-    with closing(sqlite3.connect(state / FILE_NAME, isolation_level=None)) as database:
+    with closing(sqlite3.connect(state / STATE_FILE, isolation_level=None)) as database:
         database.execute("PRAGMA synchronous = OFF")
         _copy(database, schema.senses, "word, ?", "sense = 1", [(n,) for n in SPARE_SENSES])
         for table in TABLES:

@@ -41,10 +41,9 @@ def citations(
     """Print the stored uses of WORD, or of one SENSE, as CSV with their text."""
     from wordtide.stream.cli.curate import sense_number
     from wordtide.stream.outputs.tables import csv_text, with_iso_time
-    from wordtide.stream.tracking.explanation import require_watched
 
     with _views(state, since, until) as views:
-        require_watched(views, word)
+        views.require(word)
         number = None if sense is None else sense_number(views.store, word, sense)
         table = with_iso_time(views.citations(word, number))
     click.echo(csv_text(table).encode(), nl=False)

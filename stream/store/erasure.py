@@ -86,10 +86,3 @@ def _erase_dead_letters(connection: Connection, names: Collection[str]) -> int:
 
 def _digest(kind: str, value: str) -> str:
     return hashlib.sha256(f"{kind}:{value}".encode()).hexdigest()
-
-
-def forget(database, ids, authors):  # type: ignore[no-untyped-def]
-    with database.writing(alone=True) as connection:
-        count = erase(connection, ids, authors)[0]
-    database.scrub()
-    return count

@@ -5,7 +5,6 @@ A new format may add tables, indexes, and columns that have a default, and nothi
 
 from typing import Any
 
-import msgspec
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -17,46 +16,17 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    TypeDecorator,
     false,
     true,
 )
 
 from wordtide.stream.records import Interval, UseRef
+from wordtide.stream.store.columns import Json, UserText
 from wordtide.stream.store.facts import Counts, Evidence, GroupTally, Share
 
 FORMAT = 2
 
-_encoder = msgspec.json.Encoder(enc_hook=lambda numpy_value: numpy_value.tolist())
 _SERIAL = BigInteger().with_variant(Integer(), "sqlite")
-
-
-class Json(TypeDecorator[Any]):
-    """JSON text that is read back as the given type."""
-
-    impl = Text
-    cache_ok = True
-
-    def __init__(self, shape: Any = Any) -> None:
-        super().__init__()
-        self.shape = shape
-        self._decoder = msgspec.json.Decoder(shape)
-
-    def process_bind_param(self, value: Any, dialect: Any) -> str | None:
-        return None if value is None else _encoder.encode(value).decode()
-
-    def process_result_value(self, value: str | None, dialect: Any) -> Any:
-        return None if value is None else self._decoder.decode(value)
-
-
-class UserText(TypeDecorator[str]):
-    """Any text. PostgreSQL refuses the NUL character, so a space takes its place."""
-
-    impl = Text
-    cache_ok = True
-
-    def process_bind_param(self, value: str | None, dialect: Any) -> str | None:
-        return value and value.replace("\0", " ")
 
 
 def _key(name: str, kind: Any = BigInteger) -> Column[Any]:

@@ -41,13 +41,8 @@ def explain(state: str | Path, word: str, sentence: str) -> Explanation:
 
 def stored_track(store: Store, word: str) -> WordTrack:
     """With the settings that the state was last run with."""
-    require_watched(Views(store), word)
+    Views(store).require(word)
     settings = Settings(**store.meta("settings"))
     workspace = Workspace(settings, store, settings.resources(), live=False)
     store.check(fixed_settings(settings, workspace.resources))
     return WordTrack(word, workspace)
-
-
-def require_watched(views: Views, word: str) -> None:
-    if word not in (watched := views.words()):
-        raise SettingsError(f"{word!r} is not watched; these are: {', '.join(watched[:30])}")

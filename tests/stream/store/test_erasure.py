@@ -184,3 +184,16 @@ def test_a_slice_that_is_longer_than_the_retention_keeps_its_sample_to_its_end(r
     monkeypatch.setattr("time.time_ns", lambda: int(tomorrow.timestamp() + 23 * 3600) * 10**9)
     rig.engine.tidy()
     assert len(rig.views.sampled_uses(WORD)) == 40
+
+
+def test_an_alert_whose_old_examples_have_expired_says_so_and_shows_keywords(rigs, monkeypatch):
+    rig, messages = rigs(), planted_stream(3, 2)
+    for message in messages[120:]:
+        message["id"] = f"new-{message['id']}"
+    rig.play(messages[:120])
+    days_later(monkeypatch, 91)
+    rig.engine.tidy()
+    rig.play(messages[120:])
+    (event,) = rig.views.events(WORD)
+    assert event.examples and not event.old_examples
+    assert "--retention 90d" in event.missing and event.old_keywords == ["keyword1"]
