@@ -1,4 +1,4 @@
-"""Finds the words of languages that put no spaces between them."""
+"""Finds the words of languages in which spaces do not show them."""
 
 import re
 import shlex
@@ -27,6 +27,7 @@ _JAPANESE_STEMS = {
     "カ行変格": "- れ い よう",
     "形容詞": "- く かっ けれ",
 }
+_KOREAN_CONTENT = ("NNG", "NNP", "VV", "VA", "XR", "MAG", "SH")
 _LINE = re.compile(r"[^\0\n]{1,4000}")  # MeCab stops at NUL, and crashes on very long input
 _own = threading.local()  # a MeCab tagger serves one thread
 
@@ -48,18 +49,29 @@ def segmenter(language: str | None) -> Segmenter | None:
     if language == "ja":
         _require("ja", language, "fugashi", "unidic_lite")
         return _japanese
+    if language == "ko":
+        _require("ko", language, "kiwipiepy")
+        return _korean
     if language in ("km", "lo", "my", "th"):
         _require("icu", language, "icu4py")
         return partial(_by_icu, language)
     return None
 
 
-def japanese_forms(word: str) -> set[str]:
-    """The word, and its stems if it is a verb or adjective in its dictionary form."""
+def stems(word: str, language: str) -> set[str]:
+    """The word, and what stands before an ending if it is the dictionary form of a verb."""
+    if language == "ja" and word.strip():
+        return _japanese_stems(word)
+    if language == "ko" and len(word) > 1 and [s.base for s in _korean(word)] == [word, None]:
+        return {word, word[:-1]}
+    return {word}
+
+
+def _japanese_stems(word: str) -> set[str]:
     last = _tagger()(word)[-1].feature
     if not (last.cForm or "").startswith(("終止形", "連体形")):
         return {word}
-    kinds = (stems for kind, stems in _JAPANESE_STEMS.items() if last.cType.startswith(kind))
+    kinds = (ends for kind, ends in _JAPANESE_STEMS.items() if last.cType.startswith(kind))
     forms = {word[:-1] + ending.strip("-") for ending in next(kinds, "").split()}
     # A lone kana would be found in particles and endings.
     return {word} | {form for form in forms if not re.fullmatch("[\u3040-\u309f]?", form)}
@@ -112,6 +124,23 @@ def _tagger() -> Any:
         folder = shlex.quote(unidic_lite.DICDIR)
         _own.tagger = fugashi.Tagger(f"-d {folder}")
     return _own.tagger
+
+
+def _korean(text: str) -> Iterator[Segment]:
+    """Korean has spaces, but joins particles and endings to its words."""
+    end = 0
+    for word in _kiwi().tokenize(text):
+        if word.start >= end and word.len:  # a contracted ending shares its stem's syllable
+            end = word.start + word.len
+            has_content = word.tag.startswith(_KOREAN_CONTENT)
+            yield Segment(word.start, end, word.lemma if has_content else None)
+
+
+@cache
+def _kiwi() -> Any:
+    from kiwipiepy import Kiwi
+
+    return Kiwi(num_workers=1, load_multi_dict=False)  # which would join words across spaces
 
 
 def _by_icu(language: str, text: str) -> Iterator[Segment]:

@@ -16,7 +16,7 @@ from wordtide.stream.matching.languages import (
     check_language,
     dictionary_code,
 )
-from wordtide.stream.matching.segmenters import japanese_forms
+from wordtide.stream.matching.segmenters import segmenter, stems
 
 # Quotes that no shell took off: curly ones, or those inside other quotes.
 _QUOTED = re.compile('^["\'\\u2018\\u201c]([^"]{2,})["\'\\u2019\\u201d]$')
@@ -70,8 +70,8 @@ def _variants(text: str, forms: dict[str, set[str]]) -> list[str]:
 def _inflections(words: set[str], language: str) -> dict[str, set[str]]:
     """The forms whose lemma is the word. An inflected entry stays itself: "woke" is not "wake"."""
     check_language(language)
-    if language == "ja":
-        return {word: japanese_forms(word) if word else {word} for word in words}
+    if segmenter(language):
+        return {word: stems(word, language) for word in words}
     code = language if language == ENGLISH else dictionary_code(language)  # spares an import
     if not code:
         return {word: {word} for word in words}

@@ -69,9 +69,9 @@ def token_table(texts: pl.Series, language: str) -> pl.DataFrame:
 
 def joined(phrase: Sequence[str], language: str) -> str:
     """Words as they stand together in a text, and so as a watched entry."""
-    text = ""
+    text, is_unspaced = "", segmenter(language) and language != "ko"
     for word in phrase:
-        touches = not text or (segmenter(language) and _UNSPACED.search(text[-1] + word[0]))
+        touches = not text or (is_unspaced and _UNSPACED.search(text[-1] + word[0]))
         text += word if touches else f" {word}"
     return text
 

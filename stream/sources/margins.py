@@ -18,10 +18,10 @@ _ROWS_OF_UNITS = 2  # Qualtrics has the questions and then their ids
 
 
 def is_margin(starts_table: bool) -> pl.Expr:
-    """For rows whose time cannot be read. A row with a message in it is never a total."""
+    """For rows whose time cannot be read."""
     time, text = pl.col("time").fill_null(""), pl.col("text")
     wordless = ~text.str.contains(r"\p{L}") | text.str.contains(_TOTAL)
-    is_total = wordless & ~time.str.contains(r"\d") | time.str.contains(_TOTAL)
+    is_total = wordless & ~time.str.contains(r"\d") | time.str.contains(_TOTAL) | (text == "")
     at_top = (pl.int_range(pl.len()) < _ROWS_OF_UNITS) & starts_table
     is_unit = time.str.contains(_UNIT) | (time == "") & text.str.contains(r"^[(\[].*[)\]]$")
     return is_total | at_top & is_unit & ~time.str.contains(RELATIVE_TIME)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from wordtide.stream.sources.fields.choice import FieldChoice, flattened
 from wordtide.stream.sources.fields.columns import Record, as_string
-from wordtide.stream.sources.fields.likely_text import likely_text
+from wordtide.stream.sources.fields.likely_text import likely_text, uncut_text
 from wordtide.stream.sources.fields.likely_time import likely_time
 
 SAMPLE_RECORDS = 200
@@ -29,7 +29,7 @@ def guessed(choice: FieldChoice, records: Sequence[Record]) -> FieldChoice:
     }
     text = None
     if not choice.text and (choice.guess_text or roles["title"]):
-        text = likely_text(free, roles, values)
+        text = likely_text(free, roles, values) or uncut_text(roles["text"], sample)
     found = {"text": text} if text else {}
     if not (choice.time or choice.timeless) and (text or choice.has_text(values)):
         found |= likely_time(free, roles, sample)

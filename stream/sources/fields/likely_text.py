@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from wordtide.stream.matching.patterns import LINK_OR_HANDLE, UNSPACED
+from wordtide.stream.sources.fields.columns import Record
 from wordtide.stream.sources.fields.ranking import Values, best_field
 
 _FEWEST_WORDS = 2.5  # on average, which is more than a name or a place has
@@ -15,6 +16,8 @@ _UNFITTING = (
     r"|keywords?|tags?|byline|location|address|names?|title|agent|source|errors?|detail)\b"
 )
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W\d_]{{2,}}\S*")
+_PROSE = re.compile(r"[^\W\d]\W*\s+\W*[^\W\d]|[^\0-\x7f]|^[A-Za-z]+\W*$")
+_CUT = re.compile(r"(?:RT @\w+: )?(.{12,}?)(.{0,3}(?:\u2026|\.{3})).{0,30}", re.DOTALL)
 _NOT_PROSE = re.compile(
     rf"{LINK_OR_HANDLE}|^\[?\{{.*|^\[['\"].*\]$|^.{{0,30}}\d:\d\d:\d\d.{{0,40}}$"
 )
@@ -23,8 +26,8 @@ _NOT_PROSE = re.compile(
 def likely_text(free: Values, roles: Mapping[str, list[str]], values: Values) -> str | None:
     """The field to read, unless a well-known name serves or no field holds prose."""
     named = [value for path in roles["text"] for value in values[path]]
-    # A column called "comment" or "post" may hold a count or a link.
-    if any(re.search(r"[^\W\d]", re.sub(r"^https?://\S+$", "", value)) for value in named):
+    # A column called "comment" or "article" may hold a count, a link or an id.
+    if any(_PROSE.search(value) for value in named):
         return None
     if roles["text"] and not named and not roles["title"]:
         return None  # it is empty, which is an error of its own
@@ -32,6 +35,19 @@ def likely_text(free: Values, roles: Mapping[str, list[str]], values: Values) ->
     counts = {path: _word_counts(some) for path, some in free.items() if path not in roles["title"]}
     merits = {path: sum(some) for path, some in counts.items() if sum(some) >= fewest * len(some)}
     return best_field("text", merits, free, _FITTING, _UNFITTING)
+
+
+def uncut_text(paths: Sequence[str], sample: Sequence[Record]) -> str | None:
+    """Another field that goes on where the text breaks off with an ellipsis."""
+    for record in sample:
+        text = next((record[path] for path in paths if record.get(path)), None)
+        is_short = isinstance(text, str) and len(text) < _LOOKED_AT
+        if is_short and ("\u2026" in text or "..." in text) and (cut := _CUT.fullmatch(text)):
+            for path, value in record.items():
+                goes_on = isinstance(value, str) and value.startswith(cut[1])
+                if goes_on and path not in paths and cut[2] not in value:
+                    return path
+    return None
 
 
 def _word_counts(values: Sequence[str]) -> list[int]:

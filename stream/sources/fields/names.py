@@ -10,7 +10,8 @@ WELL_KNOWN = {
         note_tweet.text data.note_tweet.text note_tweet.core.text extended_tweet.full_text full_text
         text data.text commit.record.text payload.record.text record.text tweet.full_text selftext
         body raw_content content contents message tweet tweet_text comment comment_text review
-        review_text post post_text hit_sentence abstract sentence string_map_data.comment.value""",
+        review_text post post_text article_text article_body body_text article hit_sentence abstract
+        sentence string_map_data.comment.value""",
     "title": "title headline review_title review_headline article_title post_title",
     "time": """
         time_us payload.time created_utc date_unixtime timestamp_ms timestamp_utc created_at_utc

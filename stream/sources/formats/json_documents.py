@@ -13,7 +13,7 @@ from typing import Any
 import ijson
 
 from wordtide.stream.sources.decoder import LARGEST_RECORD
-from wordtide.stream.sources.faults import FormatError
+from wordtide.stream.sources.faults import FormatError, NoMessagesError
 from wordtide.stream.sources.fields.choice import FieldChoice
 from wordtide.stream.sources.fields.columns import Record
 from wordtide.stream.sources.formats.batches import Batch, record_batches
@@ -47,14 +47,15 @@ def _records(blocks: Iterator[bytes], choice: FieldChoice) -> Iterator[list[Reco
                 values = [*_without_pages(values, choice, among_records=bool(path))]
                 if stray := next((n for n, v in enumerate(values, 1) if type(v) is not dict), 0):
                     count += stray - 1
-                    raise FormatError("a record must be a JSON object, in braces")
+                    fault = FormatError if count else NoMessagesError
+                    raise fault("a record must be a JSON object, in braces")
             count += len(values)
             yield values
     except ijson.JSONError as error:
         problem = " ".join(str(error).split("(right here)")[0].split())
         raise FormatError(f"this is not JSON: {problem!r}", count + 1) from None
     except FormatError as error:
-        raise FormatError(str(error), count + 1) from None
+        raise type(error)(str(error), count + 1) from None
 
 
 def _without_pages(values: list[Any], choice: FieldChoice, among_records: bool) -> Iterator[Any]:

@@ -50,6 +50,9 @@ def read(tmp_path):
 
 ONE_MESSAGE = {
     "retweet.jsonl": lines(TWEET | {"text": CUT, "retweeted_status": {"full_text": TEXT}}),
+    "teaser.jsonl": lines(TWEET | {"text": f"{CUT} https://a.example", "more": {"all": TEXT}}),
+    "slug.csv": table(date=[TIME], article=["gig-review-7"], words=[TEXT]),
+    "footer.csv": table(date=[TIME, "Exported 1 of 1 rows"], text=[TEXT, None]),
     "long-post.jsonl": lines({"data": TWEET | {"text": CUT, "note_tweet": {"text": TEXT}}}),
     "streamed-retweet.jsonl": lines({"data": RETWEET} | INCLUDES),
     "paged-retweet.json": json.dumps({"data": [RETWEET]} | INCLUDES, indent=2),
@@ -144,6 +147,7 @@ def test_an_exports_lists_of_users_and_channels_are_not_messages(read):
         "Messages/c1/messages.json": json.dumps([{"ID": 1, "Timestamp": TIME, "Contents": TEXT}]),
         "Messages/c2/messages.json": "[]",
         "channels.json": json.dumps([{"created": SECONDS, "purpose": {"value": OTHER}}]),
+        "topics.json": '["music"]',
         "viewer.js": "let a = 1",
         "log-2024.txt": OTHER,
     }
