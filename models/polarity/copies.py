@@ -11,10 +11,11 @@ from wordtide.models.compiled import compiled
 from wordtide.models.polarity.spellings import DIGIT, LOWER, SPACE, is_unspaced, mix
 
 BLOCKS = 4  # of 64 bits
-SIDE, PAIRED = BLOCKS, BLOCKS + 1  # what else is remembered of an original
+SIDE, ALIKE = BLOCKS, BLOCKS + 1  # what else is remembered of an original
 MOST_WORDS = 40  # more would fill the bits, and unrelated uses would share many
 FEWEST_WORDS = 3  # with fewer, the hashtags are the message
 SHARED = 0.7  # of the longer one's words
+BY_CHANCE = 2
 REMEMBERED = 256
 AT, HASH, SLASH = map(ord, "@#/")
 
@@ -22,8 +23,8 @@ AT, HASH, SLASH = map(ord, "@#/")
 class Copies:
     """Remembers the latest originals. A use is compared with those before it, one by one.
 
-    Two short messages can be alike by chance, so the first use that only resembles an original
-    counts too. The next ones do not, nor does any with the very same words.
+    Short messages can be alike by chance, so the first two uses that only resemble an original
+    count too. The next ones do not, nor does any with the very same words.
     """
 
     def __init__(self, state: State | None = None) -> None:
@@ -49,16 +50,16 @@ def _originals(prints: Ints, sides: Ints, known: Ints, count: Ints) -> Flags:
         like = _most_alike(prints[use], sides[use], known, min(count[0], REMEMBERED))
         if like < 0:
             slot = count[0] % REMEMBERED
-            known[:BLOCKS, slot], known[SIDE, slot], known[PAIRED, slot] = (
+            known[:BLOCKS, slot], known[SIDE, slot], known[ALIKE, slot] = (
                 prints[use],
                 sides[use],
                 0,
             )
             count[0] += 1
-        elif known[PAIRED, like] or (known[:BLOCKS, like] == prints[use]).all():
+        elif known[ALIKE, like] == BY_CHANCE or (known[:BLOCKS, like] == prints[use]).all():
             flags[use] = False
         else:
-            known[PAIRED, like] = 1
+            known[ALIKE, like] += 1
     return flags
 
 

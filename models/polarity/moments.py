@@ -10,6 +10,7 @@ from wordtide.models.compiled import compiled
 
 WEIGHT, SUM, SQUARES = range(3)
 TYPICAL_VARIANCE = 0.25  # counts as two more scores, so a few that agree do not look certain
+FEW = 5
 
 
 @compiled
@@ -38,10 +39,18 @@ def variance(moments: Floats) -> Floats:
     return (scatter + 2 * TYPICAL_VARIANCE) / (moments[..., WEIGHT] + 1)
 
 
-def interval(moments: Floats) -> tuple[float, float, float]:
-    """The mean, and the ends of its 90% interval."""
-    if not moments[WEIGHT]:
+def interval(moments: Floats, more_variance: float = 0.0) -> tuple[float, float, float]:
+    """The mean, and the ends of Student's 90% interval.
+
+    The typical variance helps only while values are few, or it would widen a calm word's interval.
+    """
+    from scipy.special import stdtrit
+
+    count = moments[WEIGHT]
+    if not count:
         return 0.0, -1.0, 1.0
-    centre = float(mean(moments))
-    margin = 1.645 * float(np.sqrt(variance(moments) / moments[WEIGHT]))
+    centre, imagined = float(mean(moments)), (FEW / max(count, FEW)) ** 2
+    freedom = max(count - 1, 0) + imagined
+    scatter = max(moments[SQUARES] - moments[SUM] * centre, 0) + imagined * TYPICAL_VARIANCE
+    margin = float(stdtrit(freedom, 0.95) * np.sqrt((scatter / freedom + more_variance) / count))
     return centre, max(centre - margin, -1.0), min(centre + margin, 1.0)

@@ -1,6 +1,6 @@
 """Turns the text around each use into a vector, a weak label and a first opinion."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,18 +8,19 @@ import numpy as np
 from wordtide.models.arrays import Flags, Floats, Ints
 from wordtide.models.compiled import compiled
 from wordtide.models.embeddings.vectors import WordVectors
-from wordtide.models.polarity import space, vader
+from wordtide.models.polarity import lexicons, space, vader
+from wordtide.models.polarity.spellings import UNKNOWN, is_unspaced
 from wordtide.models.polarity.tokens import Tokeniser
 
 LEANING, NEGATIONS = 0, -1  # the first and last coordinates of a use's vector
 DIMENSIONS = space.TOPICS + 2
+TOPIC_GRID = 127
 
 # What each cue adds to the first opinion, on VADER's scale.
-PER_LEANING = 0.8
-PER_NEGATION = -2.0  # people who negate anything are mostly complaining
-PER_EXCLAMATION, PER_QUESTION, MOST_MARKS = 0.4, -0.5, 3
-PER_TOKEN, MOST_TOKENS = -0.05, 16  # neutral text holds more good words than bad
-OPINION_SCALE = 6.0
+PER_LEANING = 0.5  # beside the prior
+PER_NEGATION = -2.6  # people who negate anything are mostly complaining
+PER_EXCLAMATION, PER_QUESTION, MOST_MARKS = 0.9, -1.1, 3
+OPINION_SCALE = 9.0
 
 BEFORE_BUT, AFTER_BUT = 0.5, 1.5  # VADER's weights
 NEGATED = -0.3  # the weight of a word's vector just after a negation
@@ -32,30 +33,49 @@ class Readings(NamedTuple):
     valences: Floats  # the sum of VADER's valences
     opinions: Floats  # that and the other cues together, from -1 to 1
     prints: Ints  # fingerprints, by which near-copies are known
+    lengths: Ints  # in tokens
 
 
 class Reader:
-    """Never changes, so one serves all words and threads. `lexicon` extends VADER's."""
+    """Never changes, so one serves all words and threads.
 
-    def __init__(self, vectors: WordVectors, lexicon: Mapping[str, float] = {}) -> None:
-        analyser = vader.analyser(lexicon)
+    `lexicon` overrules the language's own. With neither, every opinion is NaN. Without `vectors`,
+    only the lexicons' words are known.
+    """
+
+    def __init__(
+        self, vectors: WordVectors | None, lexicon: Mapping[str, float] = {}, language: str = "en"
+    ) -> None:
+        self.has_vectors = vectors is not None
+        self.has_lexicon = bool(lexicon) or language in lexicons.LANGUAGES
+        analyser = vader.analyser(language, lexicon)
         words, projected = space.project(vectors, analyser.lexicon)
-        entries = [*analyser.lexicon, *vader.RULE_WORDS, *vader.RULE_COMPANIONS]
+        prior = lexicons.prior() if language == "en" else {}
+        rules = {vader.as_token(w): rule for w, rule in lexicons.of(language).translations.items()}
+        entries = [*analyser.lexicon, *vader.RULE_WORDS, *vader.RULE_COMPANIONS, *rules]
         parts = [word for entry in entries if " " in entry for word in entry.split()]
-        vocabulary = list(dict.fromkeys(["", *words, *entries, *parts]))
+        vocabulary = list(dict.fromkeys(["", *words, *entries, *parts, *prior]))
         ids = {entry: i for i, entry in enumerate(vocabulary)}
 
-        self._rows = np.zeros((len(vocabulary), DIMENSIONS), np.float32)
-        self._rows[1 : 1 + len(words), :NEGATIONS] = projected
-        for entry in [*vocabulary[1 + len(words) :], *filter(None, map(vader.as_token, lexicon))]:
-            self._rows[ids[entry], LEANING] = analyser.lexicon.get(entry, 0)
-        negations = [ids[word] for word in vader.NEGATIONS]
-        self._rows[negations] = 0
-        self._rows[negations, NEGATIONS] = 1
-        self._is_negation = self._rows[:, NEGATIONS] > 0
+        self._topics = np.zeros((len(vocabulary), space.TOPICS), np.int8)  # a cache line a word
+        self._topics[1 : 1 + len(words)] = np.rint(TOPIC_GRID * projected[:, 1:])
+        self._leanings = leanings = np.float32([analyser.lexicon.get(e, 0) for e in vocabulary])
+        leanings[1 : 1 + len(words)] = projected[:, 0]
+        leanings *= PER_LEANING
+        leanings[[ids[word] for word in prior]] += list(prior.values())
+        leanings[[ids[word] for word in lexicons.people() if word in prior]] = 0
+        for entry in filter(None, map(vader.as_token, lexicon)):
+            leanings[ids[entry]] = PER_LEANING * analyser.lexicon[entry]
+        self._is_negation = np.zeros(len(vocabulary), bool)
+        self._is_negation[[ids[word] for word in vader.NEGATIONS]] = True
         self._but = ids["but"]
+        self._meanings = None if language == "en" else _meanings(ids, rules, analyser.lexicon)
         self.tokeniser = Tokeniser(vocabulary)
         self._valences = vader.Valences(analyser, vocabulary)
+
+    def ids_to_hide(self, spellings: Sequence[str]) -> Ints:
+        """A character may be part of other words too, so a script without spaces has none."""
+        return np.unique(self.tokeniser.ids([s for s in spellings if not is_unspaced(ord(s[0]))]))
 
     def read_whole(self, texts: Sequence[str]) -> Readings:
         """Read messages from their start, with no word hidden."""
@@ -65,20 +85,32 @@ class Reader:
     def read(self, texts: Sequence[str], starts: Ints, ends: Ints, hidden: Ints) -> Readings:
         """The watched word runs from start to end; `hidden` holds the ids of its other forms."""
         tokens = self.tokeniser.split(texts, starts, ends, hidden)
-        valences = self._valences.of(tokens)
-        return Readings(
-            *_add_up(
-                tokens.bounds,
-                tokens.ids,
-                tokens.clauses,
-                tokens.marks,
-                valences,
-                self._rows,
-                self._is_negation,
-                self._but,
-            ),
-            tokens.prints,
+        if self._meanings is not None:
+            tokens = tokens._replace(ids=self._meanings[tokens.ids])
+        vectors, valences, opinions = _add_up(
+            tokens.bounds,
+            tokens.ids,
+            tokens.clauses,
+            tokens.marks,
+            self._valences.of(tokens),
+            self._leanings,
+            self._topics,
+            self._is_negation,
+            self._but,
         )
+        if not self.has_lexicon:
+            opinions[:] = np.nan
+        return Readings(vectors, valences, opinions, tokens.prints, np.diff(tokens.bounds))
+
+
+def _meanings(ids: Mapping[str, int], rules: Mapping[str, str], rated: Container[str]) -> Ints:
+    """For each id, the one to read in its place, so that VADER's rules serve another language."""
+    meanings = np.arange(len(ids), dtype=np.int32)
+    meanings[[ids[word] for word in vader.RULE_WORDS if word not in rated]] = UNKNOWN
+    for word, rule in rules.items():
+        if word not in rated:
+            meanings[ids[word]] = ids[rule]
+    return meanings
 
 
 @compiled
@@ -88,16 +120,14 @@ def _add_up(
     clauses: Ints,
     marks: Ints,
     valences: Floats,
-    rows: Floats,
+    leanings: Floats,
+    topics: Ints,
     is_negation: Flags,
     but: int,
 ) -> tuple[Floats, Floats, Floats]:
     count = len(bounds) - 1
-    vectors, totals, opinions = (
-        np.zeros((count, rows.shape[1]), np.float32),
-        np.zeros(count),
-        np.zeros(count),
-    )
+    vectors = np.zeros((count, DIMENSIONS), np.float32)
+    totals, opinions = np.zeros(count), np.zeros(count)
     for use in range(count):
         vector, first, last = vectors[use], bounds[use], bounds[use + 1]
         emphasis, negated_until = 1.0, -1
@@ -108,20 +138,23 @@ def _add_up(
             if ids[i] == but:
                 emphasis = AFTER_BUT
             totals[use] += emphasis * valences[i]
-            if is_negation[ids[i]] or (i > first and clauses[i] != clauses[i - 1]):
+            if i > first and clauses[i] != clauses[i - 1]:
                 negated_until = -1
-            weight = np.float32(emphasis * (NEGATED if i <= negated_until else 1.0))
-            for k in range(len(vector)):
-                vector[k] += weight * rows[ids[i], k]
             if is_negation[ids[i]]:
+                vector[NEGATIONS] += emphasis
                 negated_until = i + vader.BEFORE
+            elif ids[i] != UNKNOWN:
+                weight = emphasis * (NEGATED if i <= negated_until else 1.0)
+                vector[LEANING] += weight * leanings[ids[i]]
+                step, token = np.float32(weight / TOPIC_GRID), ids[i]
+                for k in range(space.TOPICS):
+                    vector[1 + k] += step * np.float32(topics[token, k])
         cues = (
             totals[use]
-            + PER_LEANING * vector[LEANING]
+            + vector[LEANING]
             + PER_NEGATION * vector[NEGATIONS]
             + PER_EXCLAMATION * min(marks[use, 0], MOST_MARKS)
             + PER_QUESTION * min(marks[use, 1], MOST_MARKS)
-            + PER_TOKEN * min(last - first, MOST_TOKENS)
         )
         opinions[use] = np.tanh(cues / OPINION_SCALE)
         _bound(vector)

@@ -15,15 +15,16 @@ HALF_WEIGHT_RANK = 300  # commoner words than this are mostly grammar
 VECTOR_GRID, AXIS_GRID = 512, 8192
 
 
-def project(vectors: WordVectors, lexicon: Mapping[str, float]) -> tuple[list[str], Floats]:
+def project(vectors: WordVectors | None, lexicon: Mapping[str, float]) -> tuple[list[str], Floats]:
     """The usable words, and for each its leaning followed by TOPICS other coordinates.
 
     A word's leaning is its place on the line from the lexicon's bad words to its good ones, in
     standard deviations. It extends the lexicon to every word that has a vector.
     """
-    rows = sorted((row, word) for word, row in vectors.index.items() if _is_word(word))
+    index = vectors.index if vectors else {}
+    rows = sorted((row, word) for word, row in index.items() if _is_word(word))
     words = [word for _, word in rows]
-    if not words:
+    if not (vectors and words):
         return [], np.zeros((0, 1 + TOPICS), np.float32)
     matrix = vectors.matrix[[row for row, _ in rows]]
     matrix -= matrix.mean(axis=0)
@@ -33,8 +34,13 @@ def project(vectors: WordVectors, lexicon: Mapping[str, float]) -> tuple[list[st
     projected = matrix @ np.rint(axes.T * AXIS_GRID).astype(np.float32)
     projected[:, 0] /= max(projected[:, 0].std(), 1)
     projected[:, 1:] = unit(projected[:, 1:])
-    ranks = np.arange(1, len(words) + 1, dtype=np.float32)[:, None]
-    return words, projected * (ranks / (ranks + min(HALF_WEIGHT_RANK, len(words) // 50)))
+    return words, projected * rarity(len(words))[:, None]
+
+
+def rarity(count: int) -> Floats:
+    """The weights of so many words, the commonest first."""
+    ranks = np.arange(1, count + 1, dtype=np.float32)
+    return ranks / (ranks + min(HALF_WEIGHT_RANK, count // 50))
 
 
 def _is_word(entry: str) -> bool:

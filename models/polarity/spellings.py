@@ -13,6 +13,7 @@ UNKNOWN = 0  # the id of any token outside the vocabulary, and of the watched wo
 SPACE, MARK, STOP, SYMBOL, DIGIT, LOWER, UPPER = range(7)  # kinds of character
 APOSTROPHE = ord("'")
 ANY_RUN = 1 << 30
+ID_BITS = np.uint64((1 << 24) - 1)
 GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -37,27 +38,36 @@ def _character_tables() -> tuple[Ints, Ints]:
     kinds[capitals] = UPPER
     folded[capitals] = [ord(chr(capital).lower()[0]) for capital in capitals]
     folded[[0x60, 0xB4, 0x2018, 0x2019]] = APOSTROPHE  # as various keyboards type it
+    folded[[0xFF01, 0xFF1F]] = ord("!"), ord("?")  # their wide forms
     return folded, kinds
 
 
 @compiled
 def table_of(symbols: Ints, bounds: Ints, ids: Ints) -> Ints:
-    """An open-addressed table of (hash, id) for sequences given end to end."""
+    """An open-addressed table for sequences given end to end.
+
+    A slot holds the id in its low bits and the hash in the rest, so that more of it stays cached.
+    """
     size = 4
-    while size < 3 * len(ids):
+    while size < 2 * len(ids):
         size *= 2
-    table = np.zeros((size, 2), np.int64)
+    table = np.zeros(size, np.uint64)
     for i in range(len(ids)):
-        key = _hash(symbols, bounds[i], bounds[i + 1], ANY_RUN)
-        slot = _slot(table, key)
-        table[slot, 0], table[slot, 1] = key, ids[i]
+        state = _hash(symbols, bounds[i], bounds[i + 1], ANY_RUN)
+        table[_slot(table, state)] = state & ~ID_BITS | np.uint64(ids[i])
     return table
+
+
+@compiled
+def find_hash(table: Ints, state: np.uint64) -> int:
+    """The id of the sequence whose symbols `mix` has made into this state, or UNKNOWN."""
+    return int(np.int64(table[_slot(table, state)] & ID_BITS))
 
 
 @compiled
 def find(table: Ints, symbols: Ints, first: int, last: int) -> int:
     """The id of exactly this sequence, or UNKNOWN."""
-    return int(table[_slot(table, _hash(symbols, first, last, ANY_RUN)), 1])
+    return find_hash(table, _hash(symbols, first, last, ANY_RUN))
 
 
 @compiled
@@ -71,9 +81,7 @@ def find_word(table: Ints, text: Ints, first: int, last: int) -> int:
     doubled = _hash(text, first, last, 2)
     if doubled == _hash(text, first, last, ANY_RUN):
         return UNKNOWN
-    return int(
-        table[_slot(table, doubled), 1] or table[_slot(table, _hash(text, first, last, 1)), 1]
-    )
+    return find_hash(table, doubled) or find_hash(table, _hash(text, first, last, 1))
 
 
 @compiled
@@ -90,19 +98,19 @@ def mix(state: np.uint64, symbol: int) -> np.uint64:
 
 
 @compiled
-def _hash(symbols: Ints, first: int, last: int, longest_run: int) -> int:
+def _hash(symbols: Ints, first: int, last: int, longest_run: int) -> np.uint64:
     state, run = np.uint64(0), 0
     for i in range(first, last):
         run = run + 1 if i > first and symbols[i] == symbols[i - 1] else 1
         if run <= longest_run:
             state = mix(state, symbols[i])
-    return int(np.int64(state >> np.uint64(1)))
+    return state
 
 
 @compiled
-def _slot(table: Ints, key: int) -> int:
+def _slot(table: Ints, state: np.uint64) -> int:
     mask = len(table) - 1
-    slot = key & mask
-    while table[slot, 0] != key and table[slot, 0] != 0:
+    slot = np.int64(state & ID_BITS) & mask
+    while table[slot] and table[slot] ^ state > ID_BITS:
         slot = (slot + 1) & mask
-    return slot
+    return int(slot)

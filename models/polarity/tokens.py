@@ -20,12 +20,15 @@ from wordtide.models.polarity.spellings import (
     UPPER,
     characters,
     find,
+    find_hash,
     find_word,
+    is_unspaced,
+    mix,
     table_of,
 )
 
 REACH = 240  # characters read on each side of the watched word
-EXCLAMATION, QUESTION = map(ord, "!?")
+EXCLAMATION, QUESTION, COLON = map(ord, "!?:")
 ID, SHOUTED, CLAUSE, WATCHED = range(4)  # what is recorded of each token
 
 
@@ -96,9 +99,11 @@ def _split(
         last = _scan(span, span_kinds, places[0, use], places[1, use], words, found, first)
         _hide(found[ID, first:last], found[WATCHED, first:last], hidden)
         bounds[use + 1] = _join_phrases(found, first, last, phrases, longest)
-        for character in span:
-            marks[use, 0] += character == EXCLAMATION
-            marks[use, 1] += character == QUESTION
+        exclamations = questions = 0
+        for i in range(len(span)):
+            exclamations += span[i] == EXCLAMATION
+            questions += span[i] == QUESTION
+        marks[use, 0], marks[use, 1] = exclamations, questions
     count = bounds[-1]
     return bounds, found[ID][:count], found[SHOUTED][:count] > 0, found[CLAUSE][:count], marks
 
@@ -113,31 +118,49 @@ def _scan(
         if kinds[first] == SPACE:
             first += 1
             continue
-        last, token = first, UNKNOWN
-        if first == 0 or kinds[first - 1] == SPACE:
-            last, token = _whole_chunk(text, kinds, first, words)
-        if last == first:
-            last = _token_end(text, kinds, first)
-            token = find_word(words, text, first, last)
-        lower = upper = stop = False
-        for i in range(first, last):
-            lower |= kinds[i] == LOWER
-            upper |= kinds[i] == UPPER
-            stop |= kinds[i] == STOP or kinds[i] == SYMBOL  # nobody negates an emoji
+        # Most tokens are a known word before a space or a stop. The general way costs far more.
+        last, state, lower, upper, stop = first, np.uint64(0), False, False, False
+        while last < len(text) and kinds[last] >= DIGIT and not is_unspaced(text[last]):
+            state = mix(state, text[last])
+            lower |= kinds[last] == LOWER
+            upper |= kinds[last] == UPPER
+            last += 1
+        stopped = last < len(text) and kinds[last] == STOP and text[last] != COLON
+        after = last + stopped
+        token = find_hash(words, state) if after == len(text) or kinds[after] == SPACE else UNKNOWN
+        if token == UNKNOWN:
+            last, token = _any_token(text, kinds, first, words)
+            lower = upper = stopped = False
+            for i in range(first, last):
+                lower |= kinds[i] == LOWER
+                upper |= kinds[i] == UPPER
+                stop |= kinds[i] == STOP or kinds[i] == SYMBOL  # nobody negates an emoji
         clause += stop
         if token != UNKNOWN or kinds[first] >= DIGIT:
             found[ID, count], found[SHOUTED, count] = token, upper and not lower
             found[CLAUSE, count], found[WATCHED, count] = clause, first < end and last > start
             count += 1
-        first = last
+        first, clause = last + stopped, clause + stopped
     return count
+
+
+@compiled
+def _any_token(text: Ints, kinds: Ints, first: int, words: Ints) -> tuple[int, int]:
+    """The end and id of the token that starts at `first`."""
+    last, token = first, UNKNOWN
+    if first == 0 or kinds[first - 1] == SPACE:
+        last, token = _whole_chunk(text, kinds, first, words)
+    if last == first:
+        last = _token_end(text, kinds, first)
+        token = find_word(words, text, first, last)
+    return last, token
 
 
 @compiled
 def _whole_chunk(text: Ints, kinds: Ints, first: int, words: Ints) -> tuple[int, int]:
     """The end and id of a handle, link, emoticon or hyphenated entry; else the end is `first`."""
     last, plain, link = first, True, False
-    while last < len(text) and kinds[last] != SPACE:
+    while last < len(text) and kinds[last] != SPACE and not is_unspaced(text[last]):
         plain &= kinds[last] >= DIGIT
         link |= last > first and text[last] == text[last - 1] == SLASH
         last += 1
@@ -154,11 +177,16 @@ def _whole_chunk(text: Ints, kinds: Ints, first: int, words: Ints) -> tuple[int,
 
 @compiled
 def _token_end(text: Ints, kinds: Ints, first: int) -> int:
-    """A token is a word with its apostrophes, one emoji or symbol, or a run of punctuation."""
+    """A token is a word with its apostrophes, one emoji or symbol, or a run of punctuation.
+
+    In a script without spaces it is one character, and words are found as phrases.
+    """
     last = first + 1
+    if is_unspaced(text[first]):
+        return last
     if kinds[first] >= DIGIT:
         while last < len(text) and (
-            kinds[last] >= DIGIT
+            (kinds[last] >= DIGIT and not is_unspaced(text[last]))
             or (text[last] == APOSTROPHE and last + 1 < len(text) and kinds[last + 1] >= LOWER)
         ):
             last += 1
@@ -173,8 +201,8 @@ def _hide(ids: Ints, watched: Ints, hidden: Ints) -> None:
     for i in range(len(ids)):
         token = ids[i]
         secret = watched[i] > 0
-        for other in hidden:
-            secret |= other == token
+        for j in range(len(hidden)):
+            secret |= hidden[j] == token
         if secret and token != UNKNOWN:
             for j in range(len(ids)):
                 if ids[j] == token:
@@ -186,12 +214,14 @@ def _join_phrases(found: Ints, first: int, last: int, phrases: Ints, longest: In
     """Make one token of each phrase, the longest first, and return the new `last`."""
     ids, count = found[ID], first
     while first < last:
-        token, length = ids[first], 1
-        for trial in range(min(longest[token], last - first), 1, -1):
-            phrase = find(phrases, ids, first, first + trial)
-            if phrase != UNKNOWN and found[CLAUSE, first] == found[CLAUSE, first + trial - 1]:
-                token, length = phrase, trial
+        token, length, state = ids[first], 1, np.uint64(0)
+        for i in range(first, min(first + longest[token], last)):
+            if ids[i] == UNKNOWN or found[CLAUSE, i] != found[CLAUSE, first]:
                 break
+            state = mix(state, ids[i])
+            phrase = find_hash(phrases, state) if i > first else UNKNOWN
+            if phrase != UNKNOWN:
+                token, length = phrase, i + 1 - first
         found[ID, count] = token
         found[SHOUTED, count], found[CLAUSE, count] = found[SHOUTED, first], found[CLAUSE, first]
         first, count = first + length, count + 1

@@ -5,9 +5,9 @@ valence only if it is shouted, or if one of the three words before it is a negat
 So the library is asked only about such pieces of text, and only once about each.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -15,12 +15,15 @@ from vaderSentiment import vaderSentiment
 
 from wordtide.models.arrays import Flags, Floats, Ints
 from wordtide.models.compiled import compiled
+from wordtide.models.polarity import lexicons
+from wordtide.models.polarity.spellings import is_unspaced
 from wordtide.models.polarity.tokens import Tokens
 
 NEGATIONS = (*vaderSentiment.NEGATE, "no")
 RULE_WORDS = (*NEGATIONS, *vaderSentiment.BOOSTER_DICT, "least", "this", "doubt", "but")
 # The rules look at these only beside one of the above: "at least", "no x or y".
 RULE_COMPANIONS = ("at", "or")
+WORD = re.compile(r"[a-z]{2}|^\w+$")
 REMEMBERED_PIECES = 100_000
 
 BEFORE = 3  # a piece is this many tokens, then the one to rate, then one more
@@ -28,8 +31,11 @@ PLAIN, RATED, NOTHING = -1, -2, -3  # in a piece: any unrated word, any rated on
 STAND_INS = {PLAIN: "<plain>", RATED: "<rated>"}
 
 
-def analyser(extra: Mapping[str, float]) -> Any:
-    """VADER with its emoji and idioms as entries of its lexicon, and `extra` over them all."""
+def analyser(language: str, extra: Mapping[str, float]) -> Any:
+    """VADER with its emoji and idioms as entries of its lexicon, and `extra` over them all.
+
+    In another language its English words must go: "die" and "war" are harmless in German.
+    """
     vader = vaderSentiment.SentimentIntensityAnalyzer()
     words = {entry.lower(): value for entry, value in vader.lexicon.items()} | vader.lexicon
     emoji = {
@@ -37,22 +43,24 @@ def analyser(extra: Mapping[str, float]) -> Any:
         for symbol, name in vader.emojis.items()
         if len(symbol) == 1
     }
-    entries = words | emoji | vaderSentiment.SPECIAL_CASES | _additions()
+    entries = words | emoji | vaderSentiment.SPECIAL_CASES | lexicons.of("en").valences
+    if language != "en":
+        entries = {entry: value for entry, value in entries.items() if not WORD.search(entry)}
+        extra = {**lexicons.of(language).valences, **extra}
     vader.lexicon = {entry: value for entry, value in entries.items() if entry == entry.lower()}
     vader.lexicon |= {as_token(entry): value for entry, value in extra.items() if as_token(entry)}
     vader.lexicon[STAND_INS[RATED]] = 0.0
     return vader
 
 
-def _additions() -> dict[str, float]:
-    lines = files(__package__).joinpath("additions.txt").read_text("utf-8").splitlines()
-    rows = [line.split(": ") for line in lines if line and not line.startswith("#")]
-    return {entry: float(value) for value, entries in rows for entry in entries.split(", ")}
-
-
 def as_token(entry: str) -> str:
-    """Without the mark that asks for an emoji in colour, and with the plain apostrophe."""
+    """Without the mark that asks for an emoji in colour, and with the plain apostrophe.
+
+    A word of a script without spaces becomes a phrase, whose parts are its characters.
+    """
     plain = entry.replace("\ufe0f", "").replace("\u2019", "'")
+    if not plain.isascii():
+        plain = "".join(f" {c} " if is_unspaced(ord(c)) else c for c in plain)
     return " ".join(plain.lower().split())
 
 

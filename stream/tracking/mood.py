@@ -49,7 +49,7 @@ class MoodTracker:
     def mood(self, sample: Sequence[Use]) -> Mood:
         texts, scores = [use.text for use in sample], np.array([u.polarity for u in sample], float)
         readings = shared_reader(self._resources, self._lexicon).read_whole(texts)
-        if not scores.any():  # format 1 stored zeros for the background
+        if not scores.any():  # format 1 stored zeros for the background's closed slices
             scores = readings.opinions
         originals = Copies().originals(readings.prints, scores)
         weights = np.zeros(len(sample))

@@ -12,20 +12,20 @@ import polars as pl
 
 from wordtide.models.arrays import Flags, Floats, Ints, State, nest, unnest
 from wordtide.models.embeddings.vectors import WordVectors
-from wordtide.models.polarity import moments
+from wordtide.models.polarity import lexicons, moments
 from wordtide.models.polarity.copies import Copies
 from wordtide.models.polarity.history import History, Turn
 from wordtide.models.polarity.model import RATING_AS_OPINION, PolarityModel, rating_or_opinion
 from wordtide.models.polarity.moments import WEIGHT
 from wordtide.models.polarity.reader import Reader, Readings
 from wordtide.models.polarity.shifts import voice_weights
+from wordtide.models.polarity.tally import RATINGS, SCORES, Tally
 from wordtide.stream.records import EventType, Finding, Interval, Use
 from wordtide.stream.resources import Resources
 
 Span = tuple[str, int, int]  # a text, and where the watched word starts and ends in it
 
 BLOCK = 1024  # uses read at once, so that their arrays stay in the processor's cache
-CLEARLY_POLAR = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,17 +61,9 @@ def _holds(text: str, spelling: str) -> bool:
     return spelling in text and bool(re.search(rf"(?<![a-z]){re.escape(spelling)}", text))
 
 
-def slice_mood(
-    texts: Sequence[str], resources: Resources, lexicon: Mapping[str, float] = {}
-) -> Mood:
-    """Read the background once, for all the words that close this slice."""
-    opinions = shared_reader(resources, lexicon).read_whole(texts).opinions
-    return Mood([text.lower() for text in texts], opinions, np.ones(len(texts)))
-
-
 def why_no_polarity(language: str, lexicon: bool, ratings: bool) -> str | None:
     """What to tell the user if polarity will be blank."""
-    if language == "en" or lexicon or ratings:
+    if language in lexicons.LANGUAGES or lexicon or ratings:
         return None
     return (
         f"Polarity is blank, because there is no lexicon for the language {language!r}. "
@@ -90,13 +82,6 @@ def sense_polarity(scores: Sequence[float] | Floats) -> Interval | None:
     """The mean of the scores of a sense's sampled uses, if any has one."""
     sums = moments.of(np.asarray(scores, float))
     return _interval(sums) if sums[WEIGHT] else None
-
-
-def is_auto_antonym(intervals: Iterable[Interval]) -> bool:
-    """Whether one of a word's senses is clearly positive and another clearly negative."""
-    senses = list(intervals)
-    has_positive = any(sense.low > CLEARLY_POLAR for sense in senses)
-    return has_positive and any(sense.high < -CLEARLY_POLAR for sense in senses)
 
 
 class PolarityTracker:
@@ -118,11 +103,7 @@ class PolarityTracker:
         self._history = History(window, unnest("history", state or {}))
         self._copies = Copies(unnest("copies", state or {}))
         self._probes = {group: self._read(spans) for group, spans in probes.items() if spans}
-        # The moments of the open slice's scores, and of its ratings.
-        self._open = state["open"].copy() if state else np.zeros((2, 3))
-
-    def observe(self, uses: pl.DataFrame, late: bool = False) -> Floats:
-        return self.learn(uses, late).scores
+        self._open = Tally(state["open"] if state else None)
 
     def learn(self, uses: pl.DataFrame, late: bool = False) -> Scored:
         """Score each use, then learn from it unless it is a near-copy.
@@ -130,31 +111,29 @@ class PolarityTracker:
         Neither near-copies nor late uses count towards the open slice.
         """
         texts, starts, ends = uses["text"], uses["start"].to_numpy(), uses["end"].to_numpy()
-        ratings, scores, originals = (
-            ratings_of(uses),
-            np.empty(len(uses)),
-            np.empty(len(uses), bool),
-        )
+        ratings = ratings_of(uses)
+        scores, originals = np.empty(len(uses)), np.empty(len(uses), bool)
         for first in range(0, len(uses), BLOCK):
             block = slice(first, first + BLOCK)
             some = texts.slice(first, BLOCK).to_list()
             readings = self._model.read(some, starts[block], ends[block])
             leanings = rating_or_opinion(ratings[block], readings.valences)
-            originals[block] = self._copies.originals(readings.prints, leanings)
-            scores[block] = self._model.learn(readings, ratings[block], originals[block])
-        if not late:
-            moments.add(self._open[0], scores[originals])
-            moments.add(self._open[1], RATING_AS_OPINION * ratings[originals])
+            originals[block] = kept = self._copies.originals(readings.prints, leanings)
+            scores[block], corrections = self._model.lesson(readings, ratings[block], kept)
+            if not late:
+                as_opinions = RATING_AS_OPINION * ratings[block]
+                self._open.add(scores[block][kept], as_opinions[kept], corrections[kept])
         return Scored(scores, originals)
 
     def close(self, number: int, sample: Sequence[Use], mood: Mood | None) -> SlicePolarity:
         polarity = self.peek()
-        probes = {group: float(self._model.score(r).mean()) for group, r in self._probes.items()}
+        means = {group: float(self._model.score(r).mean()) for group, r in self._probes.items()}
+        probes = {group: mean for group, mean in means.items() if not np.isnan(mean)}
         self._copies = Copies()
         if polarity is None:
             return SlicePolarity(None, None, probes, [])
         self._remember(number, sample, mood)
-        self._open = np.zeros_like(self._open)
+        self._open = Tally()
         findings = []
         if turn := self._history.turn():
             mood_change = round(turn.shift.mood_change, 3)
@@ -163,7 +142,8 @@ class PolarityTracker:
 
     def peek(self) -> Interval | None:
         """The open slice's polarity so far."""
-        return _interval(self._open[0]) if self._open[0, WEIGHT] else None
+        ends = self._open.interval()
+        return Interval(*ends) if ends else None
 
     def score(self, spans: Sequence[Span]) -> Floats:
         """Score uses without learning from them."""
@@ -171,7 +151,7 @@ class PolarityTracker:
 
     def state(self) -> State:
         parts = nest("model", self._model.state()) | nest("history", self._history.state())
-        return {"open": self._open.copy(), **parts, **nest("copies", self._copies.state())}
+        return {"open": self._open.sums.copy(), **parts, **nest("copies", self._copies.state())}
 
     def _read(self, spans: Sequence[Span]) -> Readings:
         places: Ints = np.array([span[1:] for span in spans], np.int32).reshape(-1, 2)
@@ -179,12 +159,12 @@ class PolarityTracker:
 
     def _remember(self, number: int, sample: Sequence[Use], mood: Mood | None) -> None:
         """Shifts are judged on ratings or the reader's opinions, which learning cannot move."""
-        scores, ratings = self._open
+        scores, ratings = self._open.sums[[SCORES, RATINGS]]
         readings = self._read([(use.text, use.start, use.end) for use in sample])
         weights = voice_weights(readings.vectors, [use.author for use in sample])
         opinions = moments.of(readings.opinions, weights)
         if ratings[WEIGHT] > scores[WEIGHT] / 2:
-            opinions = ratings * min(opinions[WEIGHT] / ratings[WEIGHT], 1)
+            opinions = ratings * min(weights.sum() / ratings[WEIGHT], 1)
         spellings = {use.text[use.start : use.end].lower() for use in sample}
         others = mood.without(spellings) if mood else np.zeros(3)
         sampled = weights * [use.polarity for use in sample]
@@ -217,10 +197,15 @@ def load_reader(resources: Resources, lexicon: Mapping[str, float]) -> None:
 
 
 def shared_reader(resources: Resources, lexicon: Mapping[str, float]) -> Reader:
+    """The default vectors are English, and would misread any other language."""
+    language = resources.language
+    vectors = resources.vectors if language == "en" or resources.has_own_vectors else None
     with _building:
-        return _reader(resources.vectors, tuple(sorted(lexicon.items())))
+        return _reader(vectors, tuple(sorted(lexicon.items())), language)
 
 
 @lru_cache(maxsize=4)
-def _reader(vectors: WordVectors, lexicon: tuple[tuple[str, float], ...]) -> Reader:
-    return Reader(vectors, dict(lexicon))
+def _reader(
+    vectors: WordVectors | None, lexicon: tuple[tuple[str, float], ...], language: str
+) -> Reader:
+    return Reader(vectors, dict(lexicon), language)

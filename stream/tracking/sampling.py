@@ -58,11 +58,9 @@ class Sample:
         for rank, use in uses.items():
             self._add(rank, use)
 
-    def offer(
-        self, uses: pl.DataFrame, ranks: Ints, scores: Floats, originals: Flags | None = None
-    ) -> None:
+    def offer(self, uses: pl.DataFrame, ranks: Ints, scores: Floats, originals: Flags) -> None:
         """In ever larger steps, as fewer and fewer originals beat the worst of a full sample."""
-        offered = np.arange(len(uses)) if originals is None else np.flatnonzero(originals)
+        offered = np.flatnonzero(originals)
         first = 0
         while first < len(offered):
             rows = offered[first : 2 * first + 2 * self._size]

@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_limits
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer, normalize
 
 from wordtide.models.embeddings.vectors import WordVectors
+from wordtide.models.polarity import lexicons
 from wordtide.models.polarity.reader import Reader
 
 
@@ -15,8 +16,7 @@ def reader(resources):
 
 
 def read(reader, *texts):
-    nowhere = np.zeros(len(texts), np.int32)
-    return reader.read(texts, nowhere, nowhere, nowhere[:0])
+    return reader.read_whole(texts)
 
 
 def test_valences_equal_plain_vaders_on_any_mix_of_its_rules(reader):
@@ -31,7 +31,8 @@ def test_valences_equal_plain_vaders_on_any_mix_of_its_rules(reader):
     ]
     texts += ["the food was good but the room was awful", "that show is the bomb"]
     plain = SentimentIntensityAnalyzer()
-    texts = [text for text in texts if "no doubt" not in text.lower()]  # one of our additions
+    added = [f" {entry} " for entry in lexicons.of("en").valences]
+    texts = [text for text in texts if not any(entry in f" {text.lower()} " for entry in added)]
     ours = [normalize(valence) for valence in read(reader, *texts).valences]
     assert ours == pytest.approx([plain.polarity_scores(t)["compound"] for t in texts], abs=1e-4)
 
@@ -68,7 +69,7 @@ def test_negation_and_emoji_count(reader, text, sign):
 
 
 def test_words_outside_the_lexicon_lean_like_their_neighbours_in_it(reader):
-    readings = read(reader, "gunmen and militants", "a spectacular, exemplary result")
+    readings = read(reader, "gunmen and militants", "an exemplary result")
     assert readings.valences.tolist() == [0, 0]
     assert readings.opinions[0] < -0.2 < 0.2 < readings.opinions[1]
 
@@ -96,3 +97,14 @@ def test_readings_do_not_depend_on_the_number_of_blas_threads(resources):
         with threadpool_limits(threads):
             found.append(read(Reader(resources.vectors), *resources.vectors.words).vectors)
     assert np.array_equal(*found)
+
+
+def test_the_prior_rates_words_that_neither_the_lexicon_nor_the_vectors_know():
+    readings = read(Reader(None), "gunmen", "exemplary")
+    assert readings.valences.tolist() == [0, 0]
+    assert np.sign(readings.opinions).tolist() == [-1, 1]
+
+
+def test_to_name_a_group_of_people_is_no_opinion(reader):
+    readings = read(reader, *(f"my {word} neighbour" for word in lexicons.people()))
+    assert len(set(readings.opinions)) == 1

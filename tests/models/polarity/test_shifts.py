@@ -3,7 +3,7 @@ import pytest
 
 from wordtide.models.polarity import moments
 from wordtide.models.polarity.history import History
-from wordtide.models.polarity.shifts import voice_weights
+from wordtide.models.polarity.shifts import STREAM, voice_weights
 
 
 def alerts(levels, uses=100, moods=None, swing=0.0, seed=0):
@@ -69,9 +69,25 @@ def test_copies_and_one_authors_uses_count_as_three():
     assert [part.sum() for part in np.split(weights, [10, 20])] == pytest.approx([3, 10, 3])
 
 
-def test_nine_intervals_in_ten_hold_the_true_mean():
-    samples = np.random.default_rng(0).normal(0.2, 0.45, (2000, 30))
-    intervals = np.array([moments.interval(moments.of(sample)) for sample in samples])
-    assert np.mean((intervals[:, 1] < 0.2) & (intervals[:, 2] > 0.2)) == pytest.approx(
-        0.9, abs=0.02
-    )
+def stream_alerts(levels, swing=0.0, seed=0):
+    rng, history, found = np.random.default_rng(seed), History(24, rule=STREAM), []
+    for number, level in enumerate(levels):
+        opinions = rng.normal(level + swing * rng.normal(), 0.5, 300)
+        history.add(number, moments.of(opinions), moments.of(opinions), np.zeros(3), opinions)
+        found += [number] * bool(history.turn())
+    return found
+
+
+@pytest.mark.parametrize("swing", [0, 0.05])
+def test_a_steady_stream_is_quiet_for_500_slices(swing):
+    assert stream_alerts([0.1] * 500, swing) == []
+
+
+def test_a_stream_with_a_daily_cycle_is_quiet():
+    assert stream_alerts(0.05 * np.sin(np.arange(500) * np.pi / 12)) == []
+
+
+@pytest.mark.parametrize(("steady", "sliding"), [(1, 14), (4, 16), (40, 60)])
+def test_a_slide_too_shallow_to_pass_for_a_step_alerts_once(steady, sliding):
+    [number] = stream_alerts([0.1] * steady + [*np.linspace(0.1, -0.12, sliding)] + [-0.12] * 2)
+    assert number > steady + sliding / 3

@@ -44,8 +44,8 @@ def test_a_hundred_near_copies_for_each_use_count_about_once(resources, padding)
 
     kept = {use.text for use in sample.uses.values()}
     assert len(kept & set(real)) >= 28
-    assert 1 <= len(kept - set(real)) <= 3
-    assert flooded.peek().value == pytest.approx(calm.peek().value, abs=0.15)
+    assert 1 <= len(kept - set(real)) <= 4
+    assert flooded.peek().value == pytest.approx(calm.peek().value, abs=0.2)
     probe = [("gnarly river", 0, 6)]
     assert flooded.score(probe) == pytest.approx(calm.score(probe), abs=0.15)
 

@@ -10,7 +10,6 @@ from wordtide.stream.resources import Resources
 from wordtide.stream.tracking.mood import MoodTracker
 from wordtide.stream.tracking.polarity import (
     PolarityTracker,
-    is_auto_antonym,
     sense_polarity,
 )
 
@@ -208,9 +207,6 @@ def test_a_users_vectors_are_used(tmp_path):
     assert blick < 0 < zorp
 
 
-def test_only_clearly_opposite_senses_make_an_auto_antonym():
-    good, bad, neutral = (sense_polarity([mean - 0.3, mean + 0.3] * 30) for mean in (0.5, -0.5, 0))
-    assert is_auto_antonym([good, neutral, bad])
-    assert not is_auto_antonym([good, neutral])
-    assert not is_auto_antonym([good, sense_polarity([-0.5, -0.6])])
+def test_a_sense_without_scores_has_no_polarity():
     assert sense_polarity([]) is sense_polarity([np.nan]) is None
+    assert sense_polarity([0.2, np.nan, 0.4]).value == pytest.approx(0.3)

@@ -29,7 +29,7 @@ def sample_of(uses, batch, size=50):
     sample = Sample(size)
     for some in uses.iter_slices(batch):
         sample = Sample(size, sample.uses)
-        sample.offer(some, some["rank"].to_numpy(), np.zeros(len(some)))
+        sample.offer(some, some["rank"].to_numpy(), np.zeros(len(some)), np.ones(len(some), bool))
     return sample.uses
 
 

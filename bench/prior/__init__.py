@@ -1,0 +1,1 @@
+"""Makes `models/polarity/prior.npz`."""

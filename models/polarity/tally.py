@@ -1,0 +1,52 @@
+"""The sums of an open slice, and the interval of its mean score.
+
+Scores are not independent: what the classifier learns from one use moves those that follow. Its
+mean prediction follows the mean label like an exponential average with a memory of m labels. So,
+for n scores f, of which k gave a correction c (zero for the others),
+
+    Var(mean f) = [Var f + a (2 g Cov(f, c) + g^2 Var c)] / n.
+
+Here g = t (1 - mean f^2) n / k carries the part t of a correction through tanh to all scores, and
+a = 1 - (1 - exp(-k / m)) m / k is the part of that which the slice is long enough to feel.
+"""
+
+import numpy as np
+
+from wordtide.models.arrays import Floats
+from wordtide.models.polarity import moments
+from wordtide.models.polarity.moments import SQUARES, SUM, WEIGHT
+
+# Both were measured on steady streams.
+FOLLOWS_LABELS = 45  # m
+TAKEN_UP = 0.9  # t
+SCORES, RATINGS, CORRECTIONS, PRODUCTS = range(4)
+
+
+class Tally:
+    """`sums` has a row of moments for each kind of value. Format 1 stored only the first two."""
+
+    def __init__(self, sums: Floats | None = None) -> None:
+        self.sums = np.zeros((4, 3))
+        if sums is not None:
+            self.sums[: len(sums)] = sums
+
+    def add(self, scores: Floats, ratings: Floats, corrections: Floats) -> None:
+        values = scores, ratings, corrections, scores * corrections
+        for sums, some in zip(self.sums, values, strict=True):
+            moments.add(sums, some)
+
+    def interval(self) -> tuple[float, float, float] | None:
+        scores = self.sums[SCORES]
+        return moments.interval(scores, self._learning_variance()) if scores[WEIGHT] else None
+
+    def _learning_variance(self) -> float:
+        scores, _, corrections, products = self.sums
+        count, taught = scores[WEIGHT], corrections[WEIGHT]
+        if not taught:
+            return 0.0
+        mean = corrections[SUM] / count
+        covariance = products[SUM] / count - mean * moments.mean(scores)
+        variance = corrections[SQUARES] / count - mean**2
+        gain = TAKEN_UP * (1 - scores[SQUARES] / count) * count / taught
+        felt = 1 + np.expm1(-taught / FOLLOWS_LABELS) * FOLLOWS_LABELS / taught
+        return max(float(felt * (2 * gain * covariance + gain**2 * variance)), 0.0)
