@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select, tuple_, update
 
 from wordtide.stream.errors import SettingsError
 from wordtide.stream.records import wall_clock
+from wordtide.stream.slices import DAY
 from wordtide.stream.store import schema
 from wordtide.stream.store.database import Database, upsert
 from wordtide.stream.store.events import Verdict
@@ -14,6 +15,7 @@ from wordtide.stream.store.muting import withdraw_muted
 
 SENSES = schema.senses
 LONGEST_NAME = 100
+LONGEST_MUTE_DAYS = 366
 
 _MERGED = SENSES.alias().c
 IN_A_MERGE = SENSES.c.merged_into.is_not(None) | tuple_(*SENSES.c["word", "sense"]).in_(
@@ -60,6 +62,8 @@ def seed_sense(
 
 def mute_word(database: Database, word: str, duration: int | None) -> None:
     """For `duration` microseconds of the wall clock from now. None ends the mute."""
+    if (duration or 0) > LONGEST_MUTE_DAYS * DAY:
+        raise SettingsError(f"a mute lasts at most {LONGEST_MUTE_DAYS}d; or stop watching the word")
     now, this = wall_clock(), {"word": word, "watched": True}
     with database.writing(alone=True) as connection:
         if not (row := connection.execute(select(schema.words).filter_by(**this)).first()):

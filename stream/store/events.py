@@ -112,7 +112,8 @@ def stored_width(connection: Connection) -> SliceWidth:
 
 
 def read_events(connection: Connection, query: Select[Any], with_text: bool = True) -> list[Event]:
-    rows = connection.execute(query).all()
+    if not (rows := connection.execute(query).all()):
+        return []
     reader = _EventReader(connection, rows)
     return [reader.event(row, with_text) for row in rows]
 

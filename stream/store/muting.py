@@ -1,5 +1,6 @@
 """Which events the user has asked not to be told of. They are still recorded and shown."""
 
+from collections import defaultdict
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
@@ -21,10 +22,12 @@ class Muting:
             self._kept[word, sense] = keeper
             if is_muted:
                 self._senses.add((word, keeper))
-        words = select(WORDS["word", "muted_since", "muted_until"])
+        words = select(*WORDS["word", "muted_since", "muted_until"])
         muted = connection.execute(words.where(WORDS.muted_until.is_not(None)))
         self._words = {word: range(since, until) for word, since, until in muted}
-        self._wrong = connection.execute(select(schema.events).filter_by(verdict="wrong")).all()
+        self._wrong = defaultdict(list)
+        for event in connection.execute(select(schema.events).filter_by(verdict="wrong")):
+            self._wrong[_subject(event)].append(event)
 
     def covers(self, event: Row[Any]) -> bool:
         if event.verdict:
@@ -33,13 +36,11 @@ class Muting:
         return (
             sense in self._senses
             or event.detected in self._words.get(event.word, ())
-            or any(self._repeats(event, wrong) for wrong in self._wrong)
+            or any(self._repeats(event, wrong) for wrong in self._wrong[_subject(event)])
         )
 
     def _repeats(self, event: Row[Any], wrong: Row[Any]) -> bool:
         """The same news within a window. A shift is the same if it goes the same way as far."""
-        if (event.word, event.type, event.sense) != (wrong.word, wrong.type, wrong.sense):
-            return False
         if not 0 < event.slice - wrong.slice <= self._window:
             return False
         new, old = event.evidence, wrong.evidence
@@ -47,6 +48,10 @@ class Muting:
             return True
         same_way = (new.now.value > new.before.value) == (old.now.value > old.before.value)
         return bool(same_way and new.now.low <= old.now.high and old.now.low <= new.now.high)
+
+
+def _subject(event: Row[Any]) -> tuple[str, str, int | None]:
+    return event.word, event.type, event.sense
 
 
 def withdraw_muted(connection: Connection, word: str) -> None:

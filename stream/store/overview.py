@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, func, select, true, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, true, tuple_
 
 from wordtide.stream.store import schema
 from wordtide.stream.store.curation import IN_A_MERGE
@@ -65,7 +66,9 @@ class Overview:
         def narrowed(summary: WordSummary) -> WordSummary:
             uses, change = totals.get(summary.word, (0, None))
             names = "polarity", "sense_drift", "polarity_drift", "probes"
-            last = {name: getattr(latest.get(summary.word), name, None) for name in names}
+            last: dict[str, Any] = {
+                name: getattr(latest.get(summary.word), name, None) for name in names
+            }
             last["probes"] = last["probes"] or {}
             return replace(summary, uses=uses, change=change, **last)
 
@@ -100,11 +103,10 @@ class Overview:
 
     def detected(self) -> defaultdict[str, dict[str, int]]:
         """By word and type, when the latest event was detected, unless it is muted."""
-        muting = Muting(self._connection)
+        events = self._rows(self._newest(EVENTS, true(), "word", "type"))
         detected: defaultdict[str, dict[str, int]] = defaultdict(dict)
-        for event in self._rows(self._newest(EVENTS, true(), "word", "type")):
-            if not muting.covers(event):
-                detected[event.word][event.type] = event.detected
+        for event in filterfalse(Muting(self._connection).covers, events) if events else ():
+            detected[event.word][event.type] = event.detected
         return detected
 
     def latest_events(self, slices: ColumnElement[bool]) -> dict[str, list[Event]]:
@@ -122,7 +124,7 @@ class Overview:
     def _of(self, table: Table, *wanted: ColumnElement[bool]) -> Select[Any]:
         return select(table).join(WORDS, WORDS.c.word == table.c.word).where(self._which, *wanted)
 
-    def _rows(self, query: Select[Any]) -> list[Row[Any]]:
+    def _rows(self, query: Select[Any]) -> list[Any]:
         return list(self._connection.execute(query))
 
 

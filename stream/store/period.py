@@ -45,13 +45,14 @@ ALWAYS = Period()
 
 def _span(text: str) -> tuple[int, int]:
     try:
-        if re.fullmatch("[0-9]{4}(-[0-9]{2})?", text):
+        if re.fullmatch("(?!0000)[0-9]{4}(-[0-9]{2})?", text):
             start, end = (np.datetime64(text) + np.arange(2)).astype("datetime64[us]").view(int)
             return int(start), int(end)
         moment = datetime.fromisoformat(text)
-    except ValueError:
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
         raise SettingsError(
             f"{text[:40]!r} is not a time; write 2024, 2024-03, 2024-03-31 or 2024-03-31T14:00"
         ) from None
-    time = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) * SECOND
-    return time, time + (60 * SECOND if ":" in text else DAY)
+    time, length = int(moment.timestamp()) * SECOND, 60 * SECOND if ":" in text else DAY
+    return time, time - time % length + length

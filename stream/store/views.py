@@ -177,7 +177,7 @@ class Views:
         return query.filter_by(**equal if word is None else {"word": word, **equal})
 
     def _slices(self, connection: Connection, word: str, merges: Merges) -> list[SliceSummary]:
-        def read(table: Table, *columns: Any) -> dict[int, Row[Any]]:
+        def read(table: Table, *columns: Any) -> dict[int, Any]:
             query = select(*columns or table.c).where(table.c.word == word, self._in_period(table))
             return {row.slice: row for row in connection.execute(query)}
 

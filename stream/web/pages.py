@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -151,6 +151,6 @@ class Pages:
         )
 
     @property
-    def listed(self) -> dict[str, bool]:
+    def listed(self) -> dict[str, Any]:
         """Which events count as alerts. A report shows discoveries in their own lists alone."""
         return {} if self._live else {"discovered": False}

@@ -90,7 +90,7 @@ def serve(
     listener, token = _listen(address), token or secrets.token_urlsafe(24)
     app = Flask(__name__, static_folder=None)
     app.add_url_rule(
-        "/metrics", "metrics", lambda: metrics.answer("gzip" in request.accept_encodings)
+        "/metrics", "metrics", lambda: metrics.answer(request.accept_encodings["gzip"] > 0)
     )
     app.add_url_rule("/healthz", "healthz", lambda: _verdict(health.live()))
     app.add_url_rule("/readyz", "readyz", lambda: _verdict(health.ready()))

@@ -92,6 +92,7 @@ def test_a_change_leads_back_only_to_these_pages(post):
     "form",
     [
         {"action": "drop"},
+        {"action": "mute-word", "duration": "999999999w"},
         {"action": "merge"},
         {"sense": "9"},
         {"word": "cr\0ne"},
