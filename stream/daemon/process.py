@@ -26,7 +26,7 @@ from wordtide.stream.store.outbox import Outbox
 from wordtide.stream.store.store import FencedError, Store
 from wordtide.stream.store.views import Views
 from wordtide.stream.tracking.engine import Engine, adopt, with_stored_language
-from wordtide.stream.tracking.guidance import Guidance
+from wordtide.stream.tracking.polarity_inputs import PolarityInputs
 from wordtide.stream.tracking.preloading import preload
 from wordtide.stream.web.server import serve
 
@@ -91,7 +91,7 @@ class Process:
         self._serve(views, stack)
         deliverer = self._deliver(store, stack)
         # Loading holds the interpreter's lock, so during a close it would stall scrapes.
-        preload(self._resources, Guidance(settings).lexicon, settings.embeddings)
+        preload(self._resources, PolarityInputs(settings).lexicon, settings.embeddings)
         self._run_sessions(store)
         if not self._status.stopping.is_set():
             deliverer.finish()

@@ -15,7 +15,7 @@ from wordtide.stream.replay.language import with_language
 from wordtide.stream.replay.period import within_period
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings
-from wordtide.stream.tracking.guidance import Guidance
+from wordtide.stream.tracking.polarity_inputs import PolarityInputs
 
 
 def run_replay(
@@ -34,7 +34,9 @@ def run_replay(
     """
     settings.require_words()
     settings, batches = with_language(settings, within_period(batches, settings, skipped), say)
-    lexicon = Guidance(settings).lexicon  # a mistake in its files must not wait for a long read
+    lexicon = PolarityInputs(
+        settings
+    ).lexicon  # a mistake in its files must not wait for a long read
     # Before the thread starts: this imports much of numba and SciPy, which two threads must not.
     matcher = Matcher(settings.watch, settings.language)
     with threadpool_limits(1, "blas"), staging(out) as scratch, ThreadPoolExecutor(1) as meanwhile:

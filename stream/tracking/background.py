@@ -52,7 +52,7 @@ class BackgroundTrack(Track):
     @cached_property
     def _tracker(self) -> MoodTracker:
         workspace = self._workspace
-        window, lexicon = workspace.settings.window, workspace.guidance.lexicon
+        window, lexicon = workspace.settings.window, workspace.polarity_inputs.lexicon
         tracker = partial(MoodTracker, workspace.resources, window=window, lexicon=lexicon)
         try:
             return workspace.load(self.key, "polarity", lambda state: tracker(state=state or None))

@@ -51,9 +51,9 @@ class WordTrack(Track):
             self.key,
             workspace.resources,
             window=workspace.settings.window,
-            probes=workspace.guidance.probes.get(self.key, {}),
-            lexicon=workspace.guidance.lexicon,
-            spellings=workspace.guidance.spellings(self.key),
+            probes=workspace.polarity_inputs.probes.get(self.key, {}),
+            lexicon=workspace.polarity_inputs.lexicon,
+            spellings=workspace.polarity_inputs.spellings(self.key),
         )
         return workspace.load(self.key, "polarity", lambda state: tracker(state=state or None))
 

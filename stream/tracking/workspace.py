@@ -13,7 +13,7 @@ from wordtide.stream.settings import Settings
 from wordtide.stream.store import schema
 from wordtide.stream.store.changes import Changes, Row, unpack
 from wordtide.stream.store.store import Store
-from wordtide.stream.tracking.guidance import Guidance
+from wordtide.stream.tracking.polarity_inputs import PolarityInputs
 
 Model = TypeVar("Model")
 
@@ -27,7 +27,7 @@ class Workspace:
     changes: Changes = field(default_factory=Changes)
 
     def __post_init__(self) -> None:
-        self.guidance = Guidance(self.settings)
+        self.polarity_inputs = PolarityInputs(self.settings)
 
     @property
     def log(self) -> Any:

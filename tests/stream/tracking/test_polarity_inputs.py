@@ -2,13 +2,13 @@ import pytest
 
 from wordtide.stream.errors import SettingsError
 from wordtide.stream.settings import Settings
-from wordtide.stream.tracking.guidance import Guidance
+from wordtide.stream.tracking.polarity_inputs import PolarityInputs
 
 
-def guidance(tmp_path, kind, content):
+def polarity_inputs(tmp_path, kind, content):
     path = tmp_path / "given"
     path.write_text(content, "utf-8")
-    return Guidance(Settings(watch=["Sick"], **{kind: path}))
+    return PolarityInputs(Settings(watch=["Sick"], **{kind: path}))
 
 
 @pytest.mark.parametrize(
@@ -22,17 +22,17 @@ def guidance(tmp_path, kind, content):
     ],
 )
 def test_a_lexicon_is_read_as_people_save_it(tmp_path, content):
-    assert guidance(tmp_path, "lexicon", content).lexicon == {"peng": 2.5, "mid": -1}
+    assert polarity_inputs(tmp_path, "lexicon", content).lexicon == {"peng": 2.5, "mid": -1}
 
 
 @pytest.mark.parametrize("line", ["mid", "mid\tbad", "mid\t-10", "mid,-1,0.5"])
 def test_a_bad_lexicon_line_is_named(tmp_path, line):
     with pytest.raises(SettingsError, match="given, line 2"):
-        guidance(tmp_path, "lexicon", f"peng\t2\n{line}\n")
+        polarity_inputs(tmp_path, "lexicon", f"peng\t2\n{line}\n")
 
 
 def test_probes_find_their_word_in_any_case(tmp_path):
-    found = guidance(tmp_path, "probes", '{"sick": {"ill": ["I feel SICK"]}}').probes
+    found = polarity_inputs(tmp_path, "probes", '{"sick": {"ill": ["I feel SICK"]}}').probes
     assert found == {"Sick": {"ill": [("I feel SICK", 7, 11)]}}
 
 
@@ -42,4 +42,4 @@ def test_probes_find_their_word_in_any_case(tmp_path):
 )
 def test_bad_probes_are_named(tmp_path, content, message):
     with pytest.raises(SettingsError, match=message):
-        guidance(tmp_path, "probes", content)
+        polarity_inputs(tmp_path, "probes", content)

@@ -1,4 +1,4 @@
-"""What guides the polarity model: the user's probes and lexicon, and each word's spellings."""
+"""What the user gives the polarity model: probes, a lexicon, and each word's spellings."""
 
 import re
 from functools import cached_property
@@ -18,7 +18,7 @@ STRONGEST = 4  # the end of VADER's scale
 LEXICON_LINE = re.compile(r'"?(.[^\t,;]*?)"?\s*[\s,;=]\s*"?([-+]?\d*[.,]?\d+)"?[\s,;]*(?:\t.*)?')
 
 
-class Guidance:
+class PolarityInputs:
     """Reads both files at once, so that a mistake in either stops the run before it starts."""
 
     def __init__(self, settings: Settings) -> None:
