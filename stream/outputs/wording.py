@@ -4,6 +4,7 @@ import re
 from calendar import month_abbr
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 from urllib.parse import urlencode
 
 from wordtide.stream.records import Interval
@@ -31,8 +32,9 @@ class Calendar:
         self._width = width
         self._unit = width.unit
         self.hourly = self._unit in _CLOCKS
+        self.slice = lru_cache(4096)(self._slice)  # every word's charts name the same slices
 
-    def slice(self, number: int, brief: bool = False) -> str:
+    def _slice(self, number: int, brief: bool = False) -> str:
         """`brief` is for an axis, where the start says enough."""
         start = datetime.fromisoformat(iso(self._width.start(number)))
         if str(self._width) == "10y":

@@ -9,24 +9,25 @@ from wordtide.stream.store import schema
 
 SENSES, WORDS, EVENTS = schema.senses.c, schema.words.c, schema.events.c
 
+FIXED = select(schema.meta.c.value).filter_by(key="fixed")
+MUTED_OR_MERGED = select(
+    SENSES.word, SENSES.sense, func.coalesce(SENSES.merged_into, SENSES.sense), SENSES.muted
+).where(SENSES.muted | SENSES.merged_into.is_not(None))
+MUTED_WORDS = select(*WORDS["word", "muted_since", "muted_until"]).where(WORDS.muted_until > 0)
+WRONG = select(schema.events).filter_by(verdict="wrong")
+
 
 class Muting:
     def __init__(self, connection: Connection) -> None:
-        fixed = connection.execute(select(schema.meta.c.value).filter_by(key="fixed")).scalar_one()
-        self._window: int = fixed["window"]
-        kept = func.coalesce(SENSES.merged_into, SENSES.sense)
-        senses = select(SENSES.word, SENSES.sense, kept, SENSES.muted)
-        rows = connection.execute(senses.where(SENSES.muted | SENSES.merged_into.is_not(None)))
+        self._window: int = connection.execute(FIXED).scalar_one()["window"]
         self._kept, self._senses = {}, set()
-        for word, sense, keeper, is_muted in rows:
-            self._kept[word, sense] = keeper
+        for word, sense, kept, is_muted in connection.execute(MUTED_OR_MERGED):
+            self._kept[word, sense] = kept
             if is_muted:
-                self._senses.add((word, keeper))
-        words = select(*WORDS["word", "muted_since", "muted_until"])
-        muted = connection.execute(words.where(WORDS.muted_until.is_not(None)))
-        self._words = {word: range(since, until) for word, since, until in muted}
+                self._senses.add((word, kept))
+        self._words = {word: range(*span) for word, *span in connection.execute(MUTED_WORDS)}
         self._wrong = defaultdict(list)
-        for event in connection.execute(select(schema.events).filter_by(verdict="wrong")):
+        for event in connection.execute(WRONG):
             self._wrong[_subject(event)].append(event)
 
     def covers(self, event: Row[Any]) -> bool:
