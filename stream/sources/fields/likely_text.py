@@ -41,11 +41,12 @@ def uncut_text(paths: Sequence[str], sample: Sequence[Record]) -> str | None:
     """Another field that goes on where the text breaks off with an ellipsis."""
     for record in sample:
         text = next((record[path] for path in paths if record.get(path)), None)
-        is_short = isinstance(text, str) and len(text) < _LOOKED_AT
-        if is_short and ("\u2026" in text or "..." in text) and (cut := _CUT.fullmatch(text)):
+        if not isinstance(text, str) or len(text) > _LOOKED_AT:
+            continue
+        if ("\u2026" in text or "..." in text) and (cut := _CUT.fullmatch(text)):
             for path, value in record.items():
                 goes_on = isinstance(value, str) and value.startswith(cut[1])
-                if goes_on and path not in paths and cut[2] not in value:
+                if goes_on and path not in paths and cut[2] not in str(value):
                     return path
     return None
 
