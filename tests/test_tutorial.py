@@ -38,4 +38,5 @@ def test_the_tutorials_commands_print_what_it_shows_and_name_the_soviet_union(tm
     assert 2 * sum("Soviet" in use["text"] for use in event["examples"]) > len(event["examples"])
     assert event["before"]["high"] < event["now"]["low"]
     assert event["first_use"]["time"] < event["time"]
+    assert "Soviet Union" in (tmp_path / "ussr.csv").read_text("utf-8")
     assert "the USSR" in (tmp_path / "speeches" / "report.html").read_text("utf-8")

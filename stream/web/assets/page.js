@@ -27,9 +27,9 @@ async function turnPage() {
 
 /** Take the new content, but leave open what the reader opened, and the focus where it is. */
 function renew(part, fresh) {
-  for (const details of part.querySelectorAll("details[id]")) {
-    fresh.querySelector(`#${CSS.escape(details.id)}`)?.toggleAttribute("open", details.open);
-  }
+  const key = (details) => details.id || details.querySelector("summary h3")?.textContent || details.querySelector("summary").textContent;
+  const wasOpen = new Map([...part.querySelectorAll("details")].map((details) => [key(details), details.open]));
+  for (const details of fresh.querySelectorAll("details")) details.open = wasOpen.get(key(details)) ?? details.open;
   if (part.isEqualNode(fresh)) return;
   const focused = [...part.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
   if (part.contains(reading?.chart ?? null)) hideReadout();
