@@ -1,8 +1,7 @@
 """`wordtide replay` and `wordtide demo`."""
 
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, MutableMapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,14 +15,13 @@ from wordtide.stream.cli.options import (
     setting_options,
     settings_from,
 )
+from wordtide.stream.cli.progress import progress, reading
 from wordtide.stream.settings import Settings
-from wordtide.stream.sources.ahead import read_ahead
 
 if TYPE_CHECKING:
     import polars as pl
 
-BATCHES_AHEAD = 32  # so that reading goes on while the rest of the program is imported
-DEMO = Settings(watch=("energy", "power", "security", "climate", "program", "union"), slice="10y")
+DEMO = Settings(watch=("energy", "security", "union"), slice="10y", discover=True, candidates=20)
 
 
 @command()
@@ -31,19 +29,10 @@ DEMO = Settings(watch=("energy", "power", "security", "climate", "program", "uni
 @out_option(default="wordtide-out")
 @setting_options(without=DAEMON_ONLY)
 def replay(files: Sequence[Path], out: Path, **values: Any) -> None:
-    """Report on the watched words in files or folders. Rows may be in any order."""
+    """Report on the words that change in files or folders, or on those that you watch."""
     settings = settings_from(values, Settings)
-    settings.require_words()
-    from tqdm import tqdm
-
-    from wordtide.stream.sources.files import Skipped, read_files
-
-    def read() -> Iterator["pl.DataFrame"]:
-        with _progress("Reading", unit="B") as on_progress:
-            yield from read_files(files, choice, on_progress, tqdm.write, skipped.add)
-
-    choice, skipped = settings.field_choice(), Skipped()
-    with read_ahead(read(), BATCHES_AHEAD) as batches:
+    settings = replace(settings, discover=settings.discover or not settings.watch)
+    with reading(files, settings.field_choice()) as (batches, skipped):
         _replay(batches, skipped, settings, out)
 
 
@@ -55,16 +44,20 @@ def demo(out: Path) -> None:
     from wordtide.stream.sources.files import read_table
 
     table = sentences()
-    click.echo(f"Watching {', '.join(DEMO.watch)} in the State of the Union, decade by decade.")
+    click.echo("Looking for words that change in the State of the Union, decade by decade,")
+    click.echo(f"and watching {', '.join(DEMO.watch)}.")
     _replay(read_table(table, DEMO.field_choice()), {}, DEMO, out)
 
 
 def _replay(
-    batches: Iterator["pl.DataFrame"], skipped: Mapping[str, int], settings: Settings, out: Path
+    batches: Iterable["pl.DataFrame"],
+    skipped: MutableMapping[str, int],
+    settings: Settings,
+    out: Path,
 ) -> None:
     from wordtide.stream.replay.run import run_replay
 
-    with _progress("Tracking", unit=" uses") as on_progress:
+    with progress() as on_progress:
         run_replay(batches, skipped, settings, out, on_progress, click.echo)
     from wordtide.stream.replay.summary import summary
     from wordtide.stream.store.store import Store
@@ -75,24 +68,3 @@ def _replay(
         if not settings.slice:
             click.echo(f"Chose slices of {views.width} to suit the data; --slice sets another.")
         click.echo("\n".join(summary(views, out)))
-
-
-@contextmanager
-def _progress(title: str, unit: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar that appears with its first report, and only on a terminal."""
-    from tqdm import tqdm
-
-    bar: Any = None
-
-    def report(done: int, total: int) -> None:
-        nonlocal bar
-        if bar is None:
-            hidden = not sys.stderr.isatty()
-            bar = tqdm(None, title, total, leave=False, unit=unit, unit_scale=True, disable=hidden)
-        bar.update(done - bar.n)
-
-    try:
-        yield report
-    finally:
-        if bar is not None:
-            bar.close()

@@ -7,8 +7,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from wordtide.stream.errors import SettingsError
-from wordtide.stream.outputs.folder import OPENMETRICS, check_ours, publish, writing_to
-from wordtide.stream.store.location import FILE_NAME, LOCK_NAME, lock_folder
+from wordtide.stream.outputs.folder import check_ours, publish, writing_to
+from wordtide.stream.records import STATE_FILE
+from wordtide.stream.store.location import LOCK_NAME, lock_folder
 
 SCRATCH = ".wordtide-partial"
 
@@ -25,8 +26,7 @@ def staging(out: Path) -> Iterator[Path]:
         try:
             yield scratch
             publish(scratch, out)
-            (out / OPENMETRICS).unlink(missing_ok=True)  # exported from the state that now goes
-            _move_state(scratch / FILE_NAME, out / FILE_NAME)
+            _move_state(scratch / STATE_FILE, out / STATE_FILE)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
             if is_new and {path.name for path in out.iterdir()} <= {LOCK_NAME}:
@@ -34,7 +34,7 @@ def staging(out: Path) -> Iterator[Path]:
 
 
 def _check_not_a_daemons(out: Path) -> None:
-    if (out / FILE_NAME).exists():
+    if (out / STATE_FILE).exists():
         from wordtide.stream.store.store import Store
 
         with Store(out) as store:

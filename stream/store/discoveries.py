@@ -24,6 +24,11 @@ from wordtide.stream.store.store import Store
 Kind = Literal["meaning", "word", "name"]  # "word" is a new word or phrase
 Choice = Literal["watch", "ignore"]
 
+KINDS: dict[Kind, str] = {
+    "meaning": "New meanings",
+    "word": "New words and phrases",
+    "name": "Names",
+}
 COLUMNS = (
     {"word": str, "also": str, "time": str, "score": float, "kind": str, "confirmed": bool}
     | {"change": float, "share_before": float, "share_now": float}
@@ -40,9 +45,10 @@ class Facts:
     lemmas: list[str]  # that the row stands for, so that none is discovered again
     slice: int  # in which the change began
     seen: int  # the last slice in which the screen saw it
+    is_sure: bool  # that the screen did not see it by chance
     score: float
     change: float | None
-    news: EventType | None  # what the test for watched words found; None for a mere lead
+    news: EventType | None  # what the test for watched words found; None if nothing
     evidence: Evidence
     announced: int | None = None  # the slice of its event
     listed: bool = True  # False once it has given up its place
@@ -65,21 +71,20 @@ def stored_facts(store: Store) -> dict[str, Facts]:
 
 def listed_facts(store: Store) -> list[tuple[str, Facts]]:
     """The words that hold a place and that the user has not dealt with, strongest first."""
-    dealt_with = {*chosen(store, "watch"), *chosen(store, "ignore")}
-    rows = [row for row in stored_facts(store).items() if row[1].listed]
-    return sorted(
-        (row for row in rows if row[0] not in dealt_with), key=lambda row: (-row[1].score, row[0])
-    )
+    hidden = dealt_with(store)
+    rows = [row for row in stored_facts(store).items() if row[1].listed and row[0] not in hidden]
+    return sorted(rows, key=lambda row: (-row[1].score, row[0]))
 
 
 def count_discoveries(store: Store) -> dict[Kind, int]:
     return Counter(facts.kind for _, facts in listed_facts(store))
 
 
-def read_discoveries(store: Store) -> list[Discovery]:
+def read_discoveries(store: Store, most: int | None = None) -> list[Discovery]:
     """Strongest first."""
+    rows = listed_facts(store)[:most]
     with store.database.reading() as connection:
-        return [_with_text(connection, word, facts) for word, facts in listed_facts(store)]
+        return [_with_text(connection, word, facts) for word, facts in rows]
 
 
 def discovery_table(store: Store) -> pl.DataFrame:
@@ -105,14 +110,28 @@ def chosen(store: Store, choice: Choice) -> list[str]:
     return [row.word for row in store.rows(schema.discoveries, choice=choice)]
 
 
+def dealt_with(store: Store) -> set[str]:
+    return {*chosen(store, "watch"), *chosen(store, "ignore")}
+
+
+def reserved_words(store: Store) -> list[str]:
+    """Those that discovery leaves alone: any that is or was watched, and any that is ignored."""
+    tracked = {row.word for row in store.rows(schema.words) if row.word[:1].strip()}
+    return sorted(tracked | dealt_with(store))
+
+
 def choose(store: Store, word: str, choice: Choice | None) -> None:
     """Watch a discovered word, ignore any word for good, or take either back."""
     word = " ".join(word.lower().split())
+    if not word.strip("|=- "):
+        raise SettingsError("say which word")
     if choice != "ignore" and not store.rows(schema.discoveries, word=word):
         known = ", ".join(word for word, _ in listed_facts(store)[:30])
         raise SettingsError(f"{word!r} was not discovered" + (known and f"; these were: {known}"))
     if choice == "watch" and store.meta("live") is False:
         raise SettingsError(f'this state is a replay\'s; replay again with --watch "{word}"')
+    if choice == "watch" and (store.meta("shards") or 1) > 1:
+        raise SettingsError(f"routers keep no state, so add {word!r} to every process's watch list")
     with store.database.writing(alone=True) as connection:
         upsert(connection, schema.discoveries, [{"word": word, "choice": choice}])
         if choice == "ignore":

@@ -7,6 +7,7 @@ import polars as pl
 from sqlalchemy import Connection, select, update
 
 from wordtide.stream.store import schema
+from wordtide.stream.store.database import Database
 
 
 def pack(messages: pl.DataFrame) -> bytes:
@@ -18,6 +19,15 @@ def pack(messages: pl.DataFrame) -> bytes:
 
 def unpack(packed: bytes) -> pl.DataFrame:
     return pl.read_ipc_stream(packed)
+
+
+def parts(database: Database) -> dict[int, list[int]]:
+    """The numbers of each slice's parts."""
+    found: dict[int, list[int]] = {}
+    with database.reading() as connection:
+        for number, part in connection.execute(select(*schema.memory.c["slice", "part"])):
+            found.setdefault(number, []).append(part)
+    return found
 
 
 def without(packed: bytes, is_erased: Callable[[str, str | None], bool]) -> bytes:

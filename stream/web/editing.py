@@ -11,6 +11,7 @@ from flask import Response, abort, request
 
 from wordtide.stream.settings import microseconds
 from wordtide.stream.store import curation
+from wordtide.stream.store.discoveries import choose
 from wordtide.stream.store.events import Verdict
 from wordtide.stream.store.store import Store
 from wordtide.stream.store.views import Views
@@ -101,6 +102,10 @@ def _unseed(store: Store, form: Form) -> None:
     curation.seed_sense(store.database, form["word"], form["name"], [])
 
 
+def _discovered(store: Store, form: Form) -> None:
+    choose(store, form["word"], "watch" if form["choice"] == "watch" else "ignore")
+
+
 ACTIONS: dict[str, Callable[[Store, Form], None]] = {
     "judge": _judge,
     "name": _name,
@@ -109,4 +114,5 @@ ACTIONS: dict[str, Callable[[Store, Form], None]] = {
     "mute-word": _mute_word,
     "seed": _seed,
     "unseed": _unseed,
+    "discovered": _discovered,
 }

@@ -15,6 +15,7 @@ from wordtide.stream.records import BACKGROUND, wall_clock
 from wordtide.stream.store.groups import read_groups
 from wordtide.stream.store.views import Event, Example, Views, WordHistory
 from wordtide.stream.web import charts, figures, fragments, sentences
+from wordtide.stream.web.discoveries import discoveries
 
 FOLDER = Path(__file__).parent
 RECENT_ALERTS = 8
@@ -119,6 +120,7 @@ class Pages:
             words=words,
             counts=counts,
             notices=list(sentences.notices(views, words.summaries, counts, problems)),
+            discoveries=discoveries(self.render, views),
             stream=figures.slice_charts(views.stream(), self._calendar),
             mood_shifts=views.events(BACKGROUND),
             events=views.events(limit=RECENT_ALERTS, **self.listed),

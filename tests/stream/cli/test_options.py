@@ -60,7 +60,6 @@ def test_one_file_serves_every_command_and_may_be_saved_by_notepad(settings_of):
         ("sensitivity = nan", "sensitivity must be from 0 to 1"),
         ("watch = [420]", "watch must be a list of quoted words"),
         ('watch = ["a"]\nslice = "daily"', "'daily' is not a slice width"),
-        ("", "say which words to watch"),
     ],
 )
 def test_a_mistake_in_the_file_is_named(wordtide, file, message):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.streams import planted_stream, write_jsonl
-from wordtide.stream.outputs.folder import FILES
+from wordtide.stream.records import RESULT_FILES
 
 REPLAY = "replay in.jsonl --watch crane --slice 1d --out out"
 
@@ -22,7 +22,8 @@ def lines(name):
 
 
 def outputs(folder):
-    return {name: Path(folder, name).read_bytes() for name in FILES if Path(folder, name).exists()}
+    paths = (Path(folder, name) for name in RESULT_FILES)
+    return {path.name: path.read_bytes() for path in paths if path.exists()}
 
 
 def test_a_planted_sense_is_reported_once_with_its_own_examples(wordtide):
@@ -151,7 +152,7 @@ def test_a_daemons_state_is_not_overwritten_running_or_stopped(wordtide, rigs):
 def test_export_beside_a_running_engine_has_the_open_slice_too(wordtide, rigs):
     rigs(Path("state")).play(planted_stream(4, 2), close_last=False)
     wordtide("export --state state --out out --openmetrics")
-    assert outputs("out").keys() == set(FILES)
+    assert outputs("out").keys() == {n for n in RESULT_FILES if not n.startswith(("group", "disc"))}
     assert [row["closed"] for row in table("out/slices.csv")] == ["true"] * 3 + ["false"]
     assert [use["sense"] is None for use in lines("out/uses.jsonl")] == [False] * 120 + [True] * 40
 

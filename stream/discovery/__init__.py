@@ -1,0 +1,1 @@
+"""Finds the changing words that nobody listed: remember, screen, test, rank."""

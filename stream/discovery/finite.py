@@ -1,0 +1,49 @@
+"""Discovery in a finite input: one screening, and the test for its first candidates."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from wordtide.stream.discovery.candidates import Screening
+from wordtide.stream.discovery.ranking import rank
+from wordtide.stream.discovery.recording import announce, record_row
+from wordtide.stream.discovery.trial import Verdict, judge, leads
+from wordtide.stream.discovery.vocabulary import pieces
+from wordtide.stream.resources import Resources
+from wordtide.stream.settings import Settings
+from wordtide.stream.store.store import Store
+from wordtide.stream.tracking.workspace import Workspace
+
+FEWEST_CANDIDATES = 160  # those that are not tested are listed as leads, for 100 rows or more
+
+
+def find_leads(messages: pl.DataFrame, settings: Settings, language: str) -> list[Verdict]:
+    """`messages` are as `Memory` gives them. The leads that are beyond chance come first."""
+    messages = messages.with_columns(slice=settings.width.numbers(messages["time"].to_numpy()))
+    screening = Screening(messages, list(pieces(messages["text"], language)), language)
+    count = max(settings.candidates, FEWEST_CANDIDATES)
+    return leads(screening.candidates(count, settings.watch), screening)
+
+
+def discover(
+    untried: list[Verdict],
+    settings: Settings,
+    resources: Resources,
+    folder: Path,
+    on_progress: Callable[[int, int], None],
+) -> None:
+    """Put the first leads to the test, and leave all of them in the state in `folder`."""
+    tried, verdicts = sum(one.candidate.is_sure for one in untried[: settings.candidates]), []
+    for verdict in judge(untried[:tried], settings, resources):
+        verdicts.append(verdict)
+        on_progress(len(verdicts), tried)
+    with Store(folder, owner=True) as store:
+        workspace = Workspace(settings, store, resources, live=False)
+        for row in rank(verdicts + untried[tried:]):
+            last = row.verdict.samples[-1]["slice"][-1]
+            facts = record_row(row, last, workspace)
+            if facts.news:
+                announce(row.word, facts, last, workspace)
+        with store.database.writing() as connection:
+            workspace.changes.write(connection)

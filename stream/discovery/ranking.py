@@ -1,0 +1,93 @@
+"""From verdicts to rows: strongest first, and one for each event."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wordtide.stream.discovery.candidates import Candidate
+from wordtide.stream.discovery.trial import Verdict
+from wordtide.stream.store.discoveries import Kind
+
+MOST_ALSO = 3
+# Two moves are one event if they share so much of the smaller one's messages, and of the larger's.
+OF_SMALLER, OF_LARGER = 0.5, 0.15
+HALVING_TURN = 100  # in the screen's order, at which a score is halved
+NEWS, SURE, LEAD = 0.3, 0.1, 0.02  # added to the word's change
+UNCHANGED = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    verdict: Verdict
+    folded: list[Verdict]
+    unchanged: frozenset[str]  # words that were tested and found as they were
+
+    @property
+    def score(self) -> float:
+        return score(self.verdict)
+
+    @property
+    def word(self) -> str:
+        candidate = self.verdict.candidate
+        is_phrase = self._is_phrase and candidate.other not in self.unchanged
+        return candidate.phrase if is_phrase else candidate.word
+
+    @property
+    def kind(self) -> Kind:
+        candidate = self.verdict.candidate
+        if candidate.is_name or (self._is_phrase and candidate.near_name):
+            return "name"
+        return "word" if self._is_phrase or candidate.move.signal == "newcomer" else "meaning"
+
+    @property
+    def lemmas(self) -> list[str]:
+        candidates = [verdict.candidate for verdict in (self.verdict, *self.folded)]
+        partners = [candidate.other for candidate in candidates if candidate.phrase]
+        return list(dict.fromkeys([*(candidate.word for candidate in candidates), *partners]))
+
+    @property
+    def also(self) -> list[str]:
+        candidate = self.verdict.candidate
+        named = {candidate.word, *[candidate.other] * (self.word != candidate.word)}
+        return [word for word in self.lemmas if word not in named | self.unchanged][:MOST_ALSO]
+
+    @property
+    def _is_phrase(self) -> bool:
+        return bool(self.verdict.candidate.phrase) and self.verdict.evidence.kind != "meaning"
+
+
+def score(verdict: Verdict) -> float:
+    """What the test found, discounted by how little the screen expected it."""
+    candidate = verdict.candidate
+    worth = NEWS if verdict.news == "new_sense" else SURE if candidate.is_sure else LEAD
+    return ((verdict.change or 0) + worth) / (1 + NEWS) / (1 + candidate.turn / HALVING_TURN)
+
+
+def rank(verdicts: Sequence[Verdict]) -> list[Row]:
+    unchanged = frozenset(
+        {v.candidate.word for v in verdicts if v.change is not None}
+        - {v.candidate.word for v in verdicts if v.news or (v.change or 0) >= UNCHANGED}
+    )
+    rows: dict[str, Row] = {}
+    listed: set[str] = set()
+    for verdict in sorted(verdicts, key=lambda verdict: -score(verdict)):
+        candidate = verdict.candidate
+        if candidate.word in listed:
+            continue
+        listed.add(candidate.word)
+        same = (row for row in rows.values() if one_event(row.verdict.candidate, candidate))
+        if row := next(same, None):
+            row.folded.append(verdict)
+        else:
+            row = Row(verdict, [], unchanged)
+            rows.setdefault(row.word, row)
+    return list(rows.values())
+
+
+def one_event(one: Candidate, other: Candidate) -> bool:
+    if one.phrase and one.phrase == other.phrase:
+        return True
+    smaller, larger = sorted((one.trace.marked, other.trace.marked), key=len)
+    shared = (larger[np.searchsorted(larger, smaller) % len(larger)] == smaller).sum()
+    return bool(shared >= max(OF_SMALLER * len(smaller), OF_LARGER * len(larger)))

@@ -1,0 +1,95 @@
+"""From messages to the arrays that the screen reads, and from its word numbers back to words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from wordtide.models.arrays import Flags, Ints
+from wordtide.models.discovery.corpus import BREAK, Corpus
+from wordtide.models.discovery.templates import outside_templates
+from wordtide.stream.matching.languages import dictionary_code
+from wordtide.stream.matching.tokens import token_table
+
+PIECE_BYTES = 4 << 20
+MOST_WORDS = 200_000
+RARE_NUMBERS = 20_000  # shared by all rarer words, which still tell one message from another
+SEPARATORS = ":;|[]\u2013\u2014\uff1a\uff5c\u3010\u3011"
+CAPITALISED = 0.9  # of a name's uses, at least
+_NOUNS_IN_CAPITALS = ("de", "lb")
+_NOT_CONTENT = " "  # starts the key of any token without a lemma
+
+_LOWER = pl.col("word").str.to_lowercase()
+_KEY = pl.coalesce("lemma", _NOT_CONTENT + _LOWER.str.replace(r"^\d.*", "0"))
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """Some texts, tokenised. `tokens` are rows of `forms`, which has `key`, `word` and `uses`."""
+
+    tokens: Ints
+    lengths: Ints
+    forms: pl.DataFrame
+
+
+def pieces(texts: pl.Series, language: str) -> Iterator[Piece]:
+    """Tokenising takes many times a text's size, so it is done a little at a time."""
+    numbers = texts.str.len_bytes().cast(pl.Int64).cum_sum() // PIECE_BYTES
+    first, on = 0, ["word", "lemma"]
+    for count in numbers.rle().struct.field("len"):
+        table, first = token_table(texts.slice(first, count), language), first + count
+        forms = table.group_by(on, maintain_order=True).len("uses").with_row_index()
+        rows = table.join(forms[*on, "index"], on, nulls_equal=True, maintain_order="left")
+        lengths = np.bincount(table["row"].to_numpy(), minlength=count)
+        yield Piece(rows["index"].to_numpy(), lengths, forms.select("word", "uses", key=_KEY))
+
+
+class Vocabulary:
+    """Words by number, the commonest first. A content word goes by its lemma."""
+
+    def __init__(self, some: Sequence[Piece], language: str) -> None:
+        uses, capital = pl.col("uses"), pl.col("word").str.contains(r"^\p{Lu}")
+        forms = pl.concat(piece.forms for piece in some).with_columns(capitals=uses * capital)
+        spellings = forms.group_by("key", form=_LOWER).agg(pl.sum("uses", "capitals"))
+        # A lemma that the text never has is the lemmatiser's mistake, as "geminus" for "Gemini".
+        is_lemma = pl.col("form") == pl.col("key")
+        best = spellings.sort(is_lemma, "uses", "form", descending=True)
+        table = best.group_by("key").agg(pl.first("form"), pl.sum("uses", "capitals"))
+        self._table = table.sort("uses", "key", descending=True).with_row_index("number", BREAK + 1)
+        self._words = ["", *self._table["form"].head(MOST_WORDS)]
+        self._language = language
+
+    def corpus(self, some: Sequence[Piece], periods: Ints) -> Corpus:
+        """`periods` has each message's."""
+        lengths = np.concatenate([piece.lengths for piece in some])
+        tokens = np.concatenate([self._numbers(piece.forms)[piece.tokens] for piece in some])
+        tokens = np.insert(tokens, np.append(0, lengths.cumsum()), BREAK)
+        each = np.append(0, periods).astype(np.int16).repeat(np.append(1, lengths + 1))
+        content = self._flags(~pl.col("key").str.starts_with(_NOT_CONTENT))
+        separators = self._flags(pl.col("form").is_in(list(SEPARATORS)))
+        return Corpus(tokens, each, outside_templates(tokens, separators), content)
+
+    def word(self, number: int) -> str:
+        return self._words[number] if number <= MOST_WORDS else ""
+
+    def is_name(self, number: int) -> bool:
+        """Nearly always capitalised, and no ordinary word. Headlines capitalise those too."""
+        import simplemma
+
+        row = self._table.row(number - 1, named=True)
+        if row["capitals"] < CAPITALISED * row["uses"]:
+            return False
+        code, word = dictionary_code(self._language), row["form"]
+        if not code or not simplemma.is_known(word, code):
+            return True
+        return code not in _NOUNS_IN_CAPITALS and not simplemma.lemmatize(word, code).islower()
+
+    def _numbers(self, forms: pl.DataFrame) -> Ints:
+        known = forms.join(self._table["key", "number"], "key", maintain_order="left")
+        numbers = known["number"].to_numpy().astype(np.int32)
+        return np.where(numbers > MOST_WORDS, MOST_WORDS + 1 + numbers % RARE_NUMBERS, numbers)
+
+    def _flags(self, test: pl.Expr) -> Flags:
+        common = self._table.head(MOST_WORDS).select(test).to_series().to_numpy()
+        return np.pad(common, (1, RARE_NUMBERS * (len(self._table) > MOST_WORDS)))
