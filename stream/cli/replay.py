@@ -1,7 +1,6 @@
 """`wordtide replay` and `wordtide demo`."""
 
 from collections.abc import Iterable, MutableMapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +30,6 @@ DEMO = Settings(watch=("energy", "security", "union"), slice="10y", discover=Tru
 def replay(files: Sequence[Path], out: Path, **values: Any) -> None:
     """Report on the words that change in files or folders, or on those that you watch."""
     settings = settings_from(values, Settings)
-    settings = replace(settings, discover=settings.discover or not settings.watch)
     with reading(files, settings.field_choice()) as (batches, skipped):
         _replay(batches, skipped, settings, out)
 

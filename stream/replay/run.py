@@ -31,12 +31,12 @@ def run_replay(
     say: Callable[[str], None] = lambda sentence: None,
     on_uses: Callable[[pl.DataFrame], None] | None = None,
 ) -> None:
-    """Leave the state and the output files in `out`.
+    """Leave the state and the output files in `out`. With no word to watch, discover some.
 
     `skipped` is read once the batches have ended. `on_progress` follows the work, and
     `say` is told what was decided for the user.
     """
-    settings.require_words()
+    settings = replace(settings, discover=settings.discover or not settings.watch)
     settings, batches = with_language(settings, within_period(batches, settings, skipped), say)
     lexicon = PolarityInputs(
         settings
