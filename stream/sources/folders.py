@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wordtide.stream.errors import InputError
 from wordtide.stream.records import RESULT_FILES, STATE_FILE
 from wordtide.stream.sources.fields.choice import FieldChoice
-from wordtide.stream.sources.formats.documents import is_document
+from wordtide.stream.sources.formats.documents import TEXT_SUFFIXES, is_document
 
 STDIN = Path("-")
 
@@ -26,10 +26,11 @@ def listing(path: Path, choice: FieldChoice, say: Callable[[str], None]) -> List
     if path != STDIN and not path.exists():
         raise InputError(f"{path}: there is no such file or folder")
     if not path.is_dir():
-        name = Path(path.name)
-        return (
-            Listing([], [(path, name)]) if is_document(path, name, choice) else Listing([path], [])
-        )
+        if is_document(path, Path(path.name), choice):
+            return Listing([], [(path, Path(path.name))])
+        if path.suffix.lower() in TEXT_SUFFIXES:
+            say(f"{path}: read as records; plain text needs a date in the file's name")
+        return Listing([path], [])
     found = sorted(file for file in path.rglob("*") if _may_be_input(file, path))
     files = [file for file in found if _holds_records(file)]
     named = ((file, file.relative_to(path)) for file in found)

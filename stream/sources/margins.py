@@ -20,7 +20,11 @@ _ROWS_OF_UNITS = 2  # Qualtrics has the questions and then their ids
 def is_margin(starts_table: bool) -> pl.Expr:
     """For rows whose time cannot be read."""
     time, text = pl.col("time").fill_null(""), pl.col("text")
-    wordless = ~text.str.contains(r"\p{L}") | text.str.contains(_TOTAL)
+    wordless = (
+        ~text.str.contains(r"\p{L}")
+        | text.str.contains(r"^[\d.,]+ \w+$")
+        | text.str.contains(_TOTAL)
+    )
     is_total = wordless & ~time.str.contains(r"\d") | time.str.contains(_TOTAL) | (text == "")
     at_top = (pl.int_range(pl.len()) < _ROWS_OF_UNITS) & starts_table
     is_unit = time.str.contains(_UNIT) | (time == "") & text.str.contains(r"^[(\[].*[)\]]$")

@@ -178,7 +178,7 @@ def _description(choice: FieldChoice, columns: Sequence[str]) -> str:
     roles = {role: some for role, some in choice.among(columns).items() if KEPT not in role}
     parts = {part: roles.pop(part) for part in TIME_PARTS}
     names = {role: " or ".join(map(repr, some)) for role, some in roles.items() if some}
-    if "time" in names and parts["year"] and parts["month"]:
+    if "time" in names and parts["year"] and (parts["month"] or parts["quarter"]):
         finer = [name for some in parts.values() for name in some if name not in roles["time"]]
         names["time"] += f" with {' and '.join(map(repr, finer))}"
     if "+" in (choice.text or ""):

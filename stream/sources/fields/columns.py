@@ -59,6 +59,10 @@ def _record_fields(
                 values = [retweeted_text(value) for value in values]
             if name in choice.leaves:
                 yield path, values
+            if name == "media":  # Instagram keeps a post's caption with its first picture
+                values = [
+                    value[0] if value and isinstance(value, list) else value for value in values
+                ]
             if name in choice.branches:
                 inner = [value if isinstance(value, dict) else _NOTHING for value in values]
                 yield from _record_fields(inner, choice, f"{path}.")

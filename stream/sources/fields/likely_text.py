@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from wordtide.stream.matching.patterns import LINK_OR_HANDLE, UNSPACED
 from wordtide.stream.sources.fields.columns import Record
-from wordtide.stream.sources.fields.ranking import Values, best_field
+from wordtide.stream.sources.fields.ranking import Values, best_field, name_words
 
 _FEWEST_WORDS = 2.5  # on average, which is more than a name or a place has
-_FEWEST_BESIDE_TITLE = 5
+_FEWEST_BESIDE_TITLE = 5  # unless its name says that it is a body
 _LOOKED_AT = 2000  # characters of a value
 _FITTING = r"text|body|content|article|review|comment|message|sentence|description|feedback"
 _UNFITTING = (
@@ -31,9 +31,12 @@ def likely_text(free: Values, roles: Mapping[str, list[str]], values: Values) ->
         return None
     if roles["text"] and not named and not roles["title"]:
         return None  # it is empty, which is an error of its own
-    fewest = _FEWEST_BESIDE_TITLE if roles["title"] else _FEWEST_WORDS
-    counts = {path: _word_counts(some) for path, some in free.items() if path not in roles["title"]}
-    merits = {path: sum(some) for path, some in counts.items() if sum(some) >= fewest * len(some)}
+    merits = {}
+    for path in (path for path in free if path not in roles["title"]):
+        counts = _word_counts(free[path])
+        is_doubtful = roles["title"] and not re.search(_FITTING, name_words(path))
+        if sum(counts) >= len(counts) * (_FEWEST_BESIDE_TITLE if is_doubtful else _FEWEST_WORDS):
+            merits[path] = sum(counts)
     return best_field("text", merits, free, _FITTING, _UNFITTING)
 
 

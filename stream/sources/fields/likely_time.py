@@ -15,7 +15,7 @@ _MOSTLY = 0.75  # of the values, since a row of units or totals may be among the
 _FITTING = r"creat|publi|post|sent|submit|record|^at$|utc|gmt|unix"
 _UNFITTING = (
     r"\b(updat|edit|modif|user|author|account|repl|respon|scrap|crawl|collect|retriev|fetch|export"
-    r"|insert|ingest|join|birth|dob|end|expir|local|parent|quoted|retweeted)"
+    r"|index|insert|ingest|join|birth|dob|end|expir|local|parent|quoted|retweeted)"
 )
 _TIME_NAME = r"date|time|stamp|epoch|unix|year|\b(at|on|when|day|ts|yr|period|decade)\b|" + _FITTING
 _DATE = re.compile(r"(?=.*\d{4}|.*\d\W\w+\W\d\d).{6,70}")

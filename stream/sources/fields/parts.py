@@ -9,6 +9,11 @@ _WHOLE_DATE = r"^\s*(?:[0-9]{4}[/.-]|[0-9]+[/.-][0-9]+[/.-])[0-9]|\p{L}.*[0-9]{4
 _NAME = r"^\p{L}{3}[\p{L}.-]*$"
 
 
+def first_month(quarter: pl.Expr) -> pl.Expr:
+    number = quarter.str.extract(r"^\s*[Qq]?([1-4])\s*$").cast(pl.Int8)
+    return (3 * number - 2).cast(pl.String)
+
+
 def padded_parts(parts: Mapping[str, pl.Expr]) -> dict[str, pl.Expr]:
     return {name: _padded(part, 4 if name == "year" else 2) for name, part in parts.items()}
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from wordtide.stream.sources.fields.choice import FieldChoice, plain_name
 from wordtide.stream.sources.fields.names import TIME_PARTS
-from wordtide.stream.sources.fields.parts import joined_date, padded_parts, with_clock
+from wordtide.stream.sources.fields.parts import first_month, joined_date, padded_parts, with_clock
 from wordtide.stream.sources.values.ratings import read_ratings
 from wordtide.stream.sources.values.texts import plain_text
 from wordtide.stream.sources.values.times import TIME_OF_DAY, read_times
@@ -105,8 +105,9 @@ def _time(roles: dict[str, list[str]], choice: FieldChoice, steps: list[Step]) -
         return {name: pl.col(f"~{name}") for name in values}
 
     time, date = _first(roles["time"]), _first(roles["date"])
-    if roles["year"] and roles["month"]:
+    if roles["year"] and (roles["month"] or roles["quarter"]):
         parts = {part: _first(roles[part]) for part in TIME_PARTS}
+        parts["month"] = pl.coalesce(parts["month"], first_month(parts["quarter"]))
         padded = done(**padded_parts(parts))
         date = done(joined=joined_date(parts, padded))["joined"]
         is_part = (time == parts["year"]) | time.str.contains(r"^\s*[0-9]{1,2}(?:\.0)?\s*$")

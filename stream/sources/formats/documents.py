@@ -13,7 +13,7 @@ from wordtide.stream.sources.formats.chunks import raw_chunks, utf8_chunks
 from wordtide.stream.sources.formats.encodings import decoded
 from wordtide.stream.sources.formats.rows import names_both
 
-SUFFIXES = (".txt", ".text", ".md")
+TEXT_SUFFIXES = (".txt", ".text", ".md")
 
 _YEAR, _MONTH, _DAY = r"(1[0-9]{3}|20[0-9]{2})", "(0?[1-9]|1[0-2])", "(0?[1-9]|[12][0-9]|3[01])"
 _MM, _DD, _GAP = "(0[1-9]|1[0-2])", "(0[1-9]|[12][0-9]|3[01])", "[-_./ ]"
@@ -49,7 +49,7 @@ def date_in(name: Path) -> str | None:
 
 def is_document(file: Path, name: Path, choice: FieldChoice) -> bool:
     """Tables and JSON are saved as .txt too."""
-    if file.suffix.lower() not in SUFFIXES or not file.is_file():
+    if file.suffix.lower() not in TEXT_SUFFIXES or not file.is_file():
         return False
     with naming(str(file)), file.open("rb") as stream:
         lines = stream.read(1 << 14).replace(b"\0", b"").decode(errors="ignore").splitlines()

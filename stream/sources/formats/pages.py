@@ -39,6 +39,6 @@ def _lists(record: Record) -> Iterator[list[object]]:
     for key, value in record.items():
         if key in WRAPPERS and isinstance(value, list) and isinstance(next(iter(value), {}), dict):
             yield value
-        elif key == CHATS and isinstance(value, dict):
-            for chat in value.get("list") or ():
+        elif key == CHATS and isinstance(value, dict) and isinstance(value.get("list"), list):
+            for chat in value["list"]:
                 yield from _lists(chat) if isinstance(chat, dict) else ()

@@ -148,11 +148,15 @@ def _compact(form: str) -> pl.Expr:
 
 
 def _spelled(values: pl.Series, day_first: bool | None) -> pl.Series:
-    """Polars reads the time of day, so that the slow reader sees each date only once."""
     values = values.str.normalize("NFKC").str.strip_chars()
-    if values.str.contains(ZONE_NAME).any():
-        zones = values.str.extract(ZONE_NAME)
-        return in_zones(_spelled(values.str.replace(ZONE_NAME, ""), day_first), zones)
+    if not values.str.contains(ZONE_NAME).any():
+        return _date_and_clock(values, day_first)
+    clocks = _date_and_clock(values.str.replace(ZONE_NAME, ""), day_first)
+    return in_zones(clocks, values.str.extract(ZONE_NAME))
+
+
+def _date_and_clock(values: pl.Series, day_first: bool | None) -> pl.Series:
+    """Polars reads the time of day, so that the slow reader sees each date only once."""
     clock = values.str.extract_groups(_CLOCK).struct.unnest()
     days = values.str.replace(_CLOCK, "${lead}00:00")
     distinct = days.unique()

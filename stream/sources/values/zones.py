@@ -7,7 +7,7 @@ from zoneinfo import available_timezones
 import polars as pl
 
 _WORD = r"[A-Z](?:[A-LN-Za-z.][A-Za-z.-]*|MT)"  # not AM or PM
-ZONE_NAME = rf" ((?:{_WORD} )+Time(?: \([A-Za-z]+\))?|[A-Z][a-z]+/[A-Za-z_/-]+)$"
+ZONE_NAME = rf" ((?:{_WORD} )+Time(?: \([A-Za-z]+\))?|[A-Z][A-Za-z]+/[A-Za-z_/-]+)$"
 
 _SUMMER = re.compile("Daylight|Summer")
 # What other systems call the zones that Windows names otherwise.

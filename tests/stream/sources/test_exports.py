@@ -84,6 +84,8 @@ ONE_MESSAGE = {
     "instagram.json": json.dumps(
         [{"string_map_data": {"Comment": {"value": TEXT}, "Time": {"timestamp": SECONDS}}}]
     ),
+    "posts_1.json": json.dumps([{"media": [{"creation_timestamp": SECONDS, "title": TEXT}]}]),
+    "total.csv": table(source=["web", "Total"], date=[TIME, None], text=[TEXT, "1 review"]),
     "nan.json": f'[{{"a": NaN, "b": "\\udc00", "time": {SECONDS}.0, "text": "{TEXT}"}}]',
     "local.csv": table(date=["2024-03-13 14:30"], epoch=[SECONDS], text=[TEXT]),
     "store.csv": table(
@@ -120,6 +122,11 @@ def test_a_title_is_joined_with_a_body_under_any_name_and_the_choice_is_said(rea
     data = table(date=[TIME], title=["Gig"], byline=["By Ann Lee"], story=[TEXT])
     assert read({"a.csv": data}) == [(TIME, f"Gig\n\n{TEXT}")]
     assert read.said[0].endswith("chose 'story' by the values")
+
+
+def test_a_short_body_counts_beside_a_title_only_if_its_name_says_so(read):
+    data = table(date=[TIME], title=["Gig"], desk=["Arts and Leisure"], description=["It was sick"])
+    assert read({"a.csv": data}) == [(TIME, "Gig\n\nIt was sick")]
 
 
 def test_a_tables_fields_are_chosen_by_their_values_too():

@@ -141,6 +141,7 @@ def test_a_field_that_one_late_record_fills_is_read(read, usual, rare):
         ({"year": 1850, "month": "3.00E+00", "day": "\uff14"}, "1850-03-04"),
         ({"year": 1850, "month": 3, "date": 4}, "1850-03-04"),
         ({"year": 1850, "month": 3, "day": "Monday"}, "1850-03-01"),
+        ({"year": 1850, "quarter": "Q3"}, "1850-07-01"),
         ({"year": 1850, "month": "1850-03"}, "1850-03-01"),
         ({"year": 850, "month": 3, "day": 0}, "0850-03-01"),
         ({"year": 850, "month": "NA", "day": "NA", "hour": 9}, "0850-01-01"),

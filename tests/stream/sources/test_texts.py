@@ -1,5 +1,7 @@
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from wordtide.stream.sources.values.texts import plain_text
 
@@ -47,3 +49,17 @@ def test_a_text_is_what_its_author_wrote(saved, written):
 )
 def test_what_only_looks_damaged_or_quoted_is_kept(text):
     assert plain_text(pl.Series([text])).item() == text
+
+
+PIECES = [
+    *[r"b'", r"\x00", r"\xed", r"\u0000", r"\ud83d", r"\n", r"sick", r"&gt;"],
+    *"':<>[íÃ\xa0\xbd\x80\n ",
+]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(PIECES)).map("".join), max_size=4))
+def test_any_text_comes_out_fit_to_store_and_the_same_in_a_large_batch(texts):
+    alone = [plain_text(pl.Series([text])).item() for text in texts]
+    assert plain_text(pl.Series(texts * 101, dtype=pl.String)).to_list() == alone * 101
+    assert not any("\0" in text for text in alone)
