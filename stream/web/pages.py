@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -123,13 +123,13 @@ class Pages:
             discoveries=discoveries(self.render, views),
             stream=figures.slice_charts(views.stream(), self._calendar),
             mood_shifts=views.events(BACKGROUND),
-            events=views.events(limit=RECENT_ALERTS, **self.listed),
-            verdicts=views.verdicts(**self.listed),
+            events=views.events(limit=RECENT_ALERTS, discovered=False),  # those stand above
+            verdicts=views.verdicts(),
             period=views.period,
         )
 
     def alerts(self, views: Views, listing: Listing[Event]) -> Markup:
-        verdicts, words = views.verdicts(**self.listed), views.words()
+        verdicts, words = views.verdicts(), views.words()
         return self.render(
             "alerts", listing=listing, verdicts=verdicts, words=words, period=views.period
         )
@@ -151,8 +151,3 @@ class Pages:
             listing=listing,
             period=views.period,
         )
-
-    @property
-    def listed(self) -> dict[str, Any]:
-        """Which events count as alerts. A report shows discoveries in their own lists alone."""
-        return {} if self._live else {"discovered": False}

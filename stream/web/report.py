@@ -44,7 +44,7 @@ def _further_pages(views: Views, pages: Pages) -> Iterator[tuple[str, Markup]]:
             limit = min(max(ALL_LINES // len(words), FEWEST_LINES), MOST_LINES)
             listing = Listing(*views.concordance(word, limit=limit, spread=True))
             yield _anchor(word), pages.word(views, history, listing)
-    events = views.events(**pages.listed)
+    events = views.events()
     yield "alerts", pages.alerts(views, Listing(events, len(events)))
 
 
