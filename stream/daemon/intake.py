@@ -8,12 +8,12 @@ import polars as pl
 import structlog
 
 from wordtide.models.arrays import Flags, Ints
+from wordtide.stream.daemon.settings import RunSettings
 from wordtide.stream.daemon.skipping import FUTURE, Skipping
 from wordtide.stream.daemon.status import Problems
 from wordtide.stream.matching.identification import LanguageCheck
 from wordtide.stream.matching.matcher import Matcher
-from wordtide.stream.records import Rejected
-from wordtide.stream.settings import Settings
+from wordtide.stream.records import BACKGROUND, MEMORY, Rejected
 from wordtide.stream.sources.decoder import RecordDecoder
 from wordtide.stream.sources.framing import Framing
 from wordtide.stream.sources.polls import UNDATED, Poll
@@ -66,10 +66,15 @@ class Batch:
 class Intake:
     """`framing` is for a Kafka topic, whose records need not be JSON."""
 
-    def __init__(self, settings: Settings, framing: Framing | None = None) -> None:
+    def __init__(self, settings: RunSettings, framing: Framing | None = None) -> None:
         self._decoder = RecordDecoder(settings.field_choice(), framing)
         self._language = settings.language
-        self._picker = BackgroundPicker(settings.width, settings.background, settings.seed)
+        sizes = {BACKGROUND: settings.background}
+        sizes |= {MEMORY: settings.discover_memory} if settings.discover else {}
+        self._pickers = {
+            key: BackgroundPicker(settings.width, size, settings.seed)
+            for key, size in sizes.items()
+        }
         self._skipping, self._language_check = Skipping(), LanguageCheck(settings.language)
         self._matcher = Matcher(settings.watch, self._language)
 
@@ -95,7 +100,11 @@ class Intake:
         times, matched = np.full(len(poll.values), UNDATED), np.zeros(len(poll.values), bool)
         times[rows] = messages["time"].to_numpy()
         matched[rows[found["row"].to_numpy()]] = True
-        uses = pl.concat([found, self._picker.pick(messages)], how="diagonal")
+        picked = (
+            picker.pick(messages).with_columns(word=pl.lit(key))
+            for key, picker in self._pickers.items()
+        )
+        uses = pl.concat([found, *picked], how="diagonal")
         uses = uses.with_columns(row=rows[uses["row"].to_numpy()]).sort("row", maintain_order=True)
         return Batch(
             poll.partitions,

@@ -10,7 +10,7 @@ from functools import partial
 
 import structlog
 
-from wordtide.stream.daemon.envelopes import COUNTING_SHARD
+from wordtide.stream.daemon.envelopes import COUNTING_SHARD, shard_of
 from wordtide.stream.daemon.logs import configure_logs, redactor
 from wordtide.stream.daemon.service import RETRY_SECONDS, Service, Session
 from wordtide.stream.daemon.settings import RunSettings
@@ -22,6 +22,8 @@ from wordtide.stream.errors import StateError, WordtideError
 from wordtide.stream.outputs.exposition import Exposition
 from wordtide.stream.outputs.targets import read_targets
 from wordtide.stream.outputs.webhooks import Deliverer
+from wordtide.stream.records import MEMORY
+from wordtide.stream.store.discoveries import chosen
 from wordtide.stream.store.outbox import Outbox
 from wordtide.stream.store.store import FencedError, Store
 from wordtide.stream.store.views import Views
@@ -63,7 +65,7 @@ class Process:
         self, settings: RunSettings, read_words: ReadWords | None, redact: Callable[[str], str]
     ) -> None:
         self._settings, self._status = settings, Status(settings.public_url, redact)
-        self._watch_list = WatchList(settings.watch, read_words)
+        self._watch_list = WatchList(settings.watch, read_words, may_be_empty=settings.discover)
         self._targets = read_targets(settings.webhook, settings.slack_webhook)
 
     def run(self) -> None:
@@ -86,6 +88,7 @@ class Process:
         views = Views(store)
         if settings.role == "single":
             self._status.metrics.messages = views.counts()
+            self._watch_list.include(partial(chosen, store, "watch"))
         else:
             self._status.metrics.owns = lambda word: False
         self._serve(views, stack)
@@ -144,8 +147,12 @@ class Process:
     def _open_shard(self, store: Store, number: int, words: Sequence[str]) -> Shard:
         settings = replace(self._settings, watch=self._watch_list.words)
         targets = [target.key for target in self._targets]
-        engine = Engine(
-            settings, store, self._resources, targets=targets, shard=number, words=words
-        )
+        make: Callable[..., Engine] = Engine
+        if settings.discover and number == shard_of(MEMORY, store.meta("shards")):
+            from wordtide.stream.discovery.live import DiscoveringEngine, Limits
+
+            limits = settings.discover_memory, settings.discover_places, settings.discover_alerts
+            make = partial(DiscoveringEngine, limits=Limits(*limits))
+        engine = make(settings, store, self._resources, targets=targets, shard=number, words=words)
         refit_seconds = self._status.metrics.refit_seconds
         return Shard(engine, settings, refit_seconds, counting=number == COUNTING_SHARD)

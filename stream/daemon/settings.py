@@ -54,6 +54,11 @@ class RunSettings(Settings):
     slack_webhook: Sequence[str] = setting(
         (), "A Slack incoming webhook, which may choose events likewise.", metavar="URL"
     )
+    discover_memory: int = setting(
+        20_000, "Messages remembered per slice for discovery.", low=1000, high=200_000
+    )
+    discover_places: int = setting(50, "Discovered words listed at a time.", low=1, high=500)
+    discover_alerts: int = setting(3, "Events a day about discovered words.", low=0, high=100)
     role: str = setting("single", "This process's part in a scale-out.", metavar="|".join(ROLES))
     uses_topic: str | None = setting(None, "Topic from routers to workers.", metavar="NAME")
     log_format: str = setting(
@@ -81,7 +86,7 @@ class RunSettings(Settings):
             "router": ["kafka", "topic", "uses_topic"],
             "worker": ["kafka", "uses_topic", "state"],
         }
-        return ["watch", "slice", *by_role[self.role]]
+        return ["discover" if self.discover else "watch", "slice", *by_role[self.role]]
 
     def kafka_options(self) -> dict[str, Any]:
         group = self.group or "wordtide"

@@ -12,7 +12,7 @@ from wordtide.stream.daemon.settings import RunSettings
 from wordtide.stream.daemon.shard import Shard
 from wordtide.stream.daemon.status import Problems
 from wordtide.stream.errors import InputError
-from wordtide.stream.records import BACKGROUND, wall_clock
+from wordtide.stream.records import BACKGROUND, MEMORY, wall_clock
 from wordtide.stream.sources.kafka import KafkaSource
 from wordtide.stream.sources.kafka_places import mark_key
 from wordtide.stream.sources.polls import Poll, Position
@@ -37,6 +37,7 @@ class Worker:
         self._shard_count = 0
         self._owned: set[int] = set()
         self._reports: dict[str, int] = {}  # the routers' problems, and when each was last seen
+        self._remembered = [MEMORY] if settings.discover else []
         options = settings.kafka_options()
         self.source = KafkaSource(str(settings.uses_topic), options, self._resume, shared=True)
 
@@ -125,7 +126,8 @@ class Worker:
 
         if batch.partitions:
             # Routers notice a change of words at other moments than this worker does.
-            watched = pl.col("word").is_in([BACKGROUND, *self._share(self._words, name)])
+            own = self._share([*self._words, *self._remembered], name)
+            watched = pl.col("word").is_in([BACKGROUND, *own])
             yield from shard.absorb(replace(batch, uses=batch.uses.filter(watched)), position)
 
 

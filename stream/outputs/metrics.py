@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.metadata import version
+from typing import Any
 
 from prometheus_client import Counter, Histogram, Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
@@ -11,6 +12,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from wordtide.stream.errors import StateError
 from wordtide.stream.records import BACKGROUND, Interval, wall_clock
 from wordtide.stream.store import schema
+from wordtide.stream.store.discoveries import count_discoveries
 from wordtide.stream.store.views import Counts, Sense, Views, WordSummary
 
 MOST_SENSES = 8  # of one word; this bounds the number of series
@@ -136,7 +138,11 @@ class WordCollector:
         yield from families or ()
 
     def _stream_gauges(self) -> Iterator[Metric]:
-        polarity, shifted = self._views.mood() if self._owns(BACKGROUND) else (None, None)
+        if not self._owns(BACKGROUND):
+            return
+        if counts := dict(count_discoveries(self._views.store)):
+            yield _labelled("discovered_words", "Discovered words that are listed.", "kind", counts)
+        polarity, shifted = self._views.mood()
         for name, value in zip(
             STREAM_GAUGES, (estimate(polarity), shifted and shifted / 1e6), strict=True
         ):
@@ -154,7 +160,7 @@ class WordCollector:
                 )
 
 
-def _labelled(name: str, text: str, label: str, values: Mapping[str, float]) -> Metric:
+def _labelled(name: str, text: str, label: str, values: Mapping[Any, float]) -> Metric:
     gauge = GaugeMetricFamily(f"wordtide_{name}", text, labels=[label])
     for key, value in values.items():
         gauge.add_metric([key], value)

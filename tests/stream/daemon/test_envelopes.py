@@ -8,9 +8,9 @@ from wordtide.stream.daemon import router
 from wordtide.stream.daemon.envelopes import shard_of, unseal
 from wordtide.stream.daemon.intake import Intake
 from wordtide.stream.daemon.repeats import seen_after, unseen
+from wordtide.stream.daemon.settings import RunSettings
 from wordtide.stream.errors import InputError
 from wordtide.stream.records import BACKGROUND
-from wordtide.stream.settings import Settings
 from wordtide.stream.sources.polls import Poll
 
 MESSAGES = [{"time": m["time"], "text": m["text"]} for m in planted_stream(5, uses=40, others=20)]
@@ -19,7 +19,7 @@ MESSAGES = [{"time": m["time"], "text": m["text"]} for m in planted_stream(5, us
 def digest(records, runs, offsets, stamps=None):
     values = [encode(record) for record in records]
     poll = Poll(["a", "b"], values, runs, np.array(offsets), read_until={"a": 1}, stamps=stamps)
-    return Intake(Settings(watch=["crane"], slice="1d")).digest(poll)
+    return Intake(RunSettings(watch=["crane"], slice="1d", stdin=True, state="unused")).digest(poll)
 
 
 def test_a_batch_too_large_for_one_record_arrives_whole_in_pieces(monkeypatch):
