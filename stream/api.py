@@ -1,4 +1,4 @@
-"""wordtide from Python: `replay` a table, an iterable or a file, and `explain` a sentence."""
+"""wordtide from Python: `replay` or `compare` messages, and `explain` a sentence."""
 
 import json
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from wordtide.stream.comparison.api import Comparison, compare
 from wordtide.stream.errors import WordtideError
 from wordtide.stream.outputs import notebook
 from wordtide.stream.outputs.tables import read_tables
@@ -21,7 +22,7 @@ from wordtide.stream.store.store import Store
 from wordtide.stream.store.views import Views
 from wordtide.stream.tracking.explanation import Explanation, explain
 
-__all__ = ["Explanation", "Replay", "WordtideError", "explain", "replay"]
+__all__ = ["Comparison", "Explanation", "Replay", "WordtideError", "compare", "explain", "replay"]
 
 USE_COLUMNS = pl.Schema(
     {"id": str, "word": str, "time": int, "sense": int, "polarity": float}
@@ -84,7 +85,6 @@ def replay(
     `slice="1d"`. With `out`, the report, the data files and the state are kept in that folder.
     """
     chosen, skipped = Settings.of(watch=watch, **settings), Skipped()
-    chosen = replace(chosen, discover=chosen.discover or not chosen.watch)
     choice = replace(chosen.field_choice(), position=True)
     if isinstance(messages, str | Path):
         batches = read_files([messages], choice, on_skip=skipped.add)

@@ -39,7 +39,8 @@ def _option_tables():
             if isinstance(option, click.Option) and option.name != "config":
                 takers[_option_row(option)].append(name)
     for row, names in takers.items():
-        rows[tuple(dict.fromkeys(name.split()[0] for name in names))].append(row)
+        groups = dict.fromkeys(name.split()[0] for name in names)
+        rows[tuple(groups if len(names) > 1 else names)].append(row)
     yield from ("", "## Options", "", "| Option | Default | Meaning |", "|---|---|---|")
     for names, some in rows.items():
         yield _row(f"**{', '.join(names)}**", "", "")

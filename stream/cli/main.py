@@ -12,7 +12,9 @@ from typing import Any
 import click
 
 from wordtide.stream.cli.alerts import alert
+from wordtide.stream.cli.compare import compare
 from wordtide.stream.cli.curate import explain, forget, sense
+from wordtide.stream.cli.discovered import discovered
 from wordtide.stream.cli.export import citations, export
 from wordtide.stream.cli.preview import preview
 from wordtide.stream.cli.replay import demo, replay
@@ -46,6 +48,7 @@ class Commands(click.Group):
         demo,
         preview,
         replay,
+        compare,
         run,
         send_test_alert,
         serve,
@@ -54,6 +57,7 @@ class Commands(click.Group):
         explain,
         sense,
         alert,
+        discovered,
         forget,
         reset,
     ],

@@ -10,7 +10,7 @@ import msgspec
 import polars as pl
 
 from wordtide.stream.outputs.folder import OPENMETRICS, SUMMARY, check_ours, publish, writing_to
-from wordtide.stream.outputs.tables import ONLY_WITH_ROWS, csv_text, read_tables, with_iso_time
+from wordtide.stream.outputs.tables import csv_text, read_tables, with_iso_time
 from wordtide.stream.store import schema
 from wordtide.stream.store.views import Views
 
@@ -41,8 +41,11 @@ def export(views: Views, out: Path, write_report: WriteReport, openmetrics: bool
 
 def write_results(views: Views, folder: Path, write_report: WriteReport) -> None:
     """Every file but uses.jsonl."""
+    settings = views.store.meta("settings") or {}
+    grouped, discovering = settings.get("group_field"), settings.get("discover")
+    asked_for = {"groups": grouped, "group_senses": grouped, "discoveries": discovering}
     for name, table in read_tables(views).items():
-        if len(table) or name not in ONLY_WITH_ROWS:
+        if len(table) or asked_for.get(name, True):
             (folder / f"{name}.csv").write_bytes(csv_text(table).encode())
     events = sorted(views.events(), key=lambda event: event.slice)
     lines = msgspec.json.Encoder().encode_lines([event.as_json() for event in events])

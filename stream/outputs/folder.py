@@ -10,7 +10,6 @@ from wordtide.stream.records import RESULT_FILES
 SUMMARY = "summary.json"
 OPENMETRICS = "metrics.om"
 SIGNATURE = '"generator": "wordtide"'
-FILES = [name for name in RESULT_FILES if not name.startswith(("group", "discoveries"))]
 
 
 @contextmanager

@@ -31,7 +31,6 @@ COLUMNS: dict[str, dict[str, Any]] = {
     "groups": {"word": str, "group": str, "time": str, "uses": int, **POLARITY},
     "group_senses": {"word": str, "group": str, "time": str, **SHARE, "sampled": int},
 }
-ONLY_WITH_ROWS = ("groups", "group_senses", "discoveries")
 
 
 def csv_text(table: pl.DataFrame) -> str:

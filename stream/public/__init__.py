@@ -8,9 +8,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wordtide.stream.api import Explanation, Replay, WordtideError, explain, replay
+    from wordtide.stream.api import (
+        Comparison,
+        Explanation,
+        Replay,
+        WordtideError,
+        compare,
+        explain,
+        replay,
+    )
 
-__all__ = ["Explanation", "Replay", "WordtideError", "explain", "replay"]
+__all__ = ["Comparison", "Explanation", "Replay", "WordtideError", "compare", "explain", "replay"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""Where SQLite state lives in a folder, and the lock that keeps a second owner out."""
+"""The lock that keeps a second owner out of a folder's state."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,9 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from wordtide.stream.errors import StateError
-from wordtide.stream.records import STATE_FILE
 
-FILE_NAME = STATE_FILE
 LOCK_NAME = ".wordtide.lock"
 
 

@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, Table, select, update
+from sqlalchemy import Connection, Table, delete, select, update
 
 from wordtide.models.senses.scan.forgetting import without_words
 from wordtide.stream.errors import DamagedModelError, StateError
@@ -17,6 +17,7 @@ from wordtide.stream.store.erasure import Erased
 from wordtide.stream.store.store import Store
 
 IsGone = Callable[[str], bool]
+WORD_LISTS = ("keywords", "substitutes")
 
 
 def forget(store: Store, ids: Collection[str], authors: Collection[str]) -> int:
@@ -25,7 +26,10 @@ def forget(store: Store, ids: Collection[str], authors: Collection[str]) -> int:
     with store.database.writing(alone=True) as connection:
         count, texts = erasure.erase(connection, ids, authors)
         for word, erased in texts.items():
-            gone = _lemmas(erased, language) - _stored_lemmas(connection, word, language)
+            held = _stored_lemmas(connection, word, language)
+            gone = _lemmas(erased, language) - held
+            if not held:
+                _undiscover(connection, word)
             _remove(connection, word, gone.__contains__)
             if is_live:
                 erasure.tell_engines(connection, word, gone)
@@ -67,13 +71,24 @@ def _remove(connection: Connection, word: str, is_gone: IsGone) -> None:
         return [replace(share, keywords=kept(share.keywords)) for share in some]
 
     def evidence(shown: Any) -> Any:
-        return replace(shown, keywords=kept(shown.keywords), substitutes=kept(shown.substitutes))
+        return replace(shown, **{name: kept(getattr(shown, name)) for name in WORD_LISTS})
 
+    def facts(known: Any) -> Any:
+        shown = known["evidence"]
+        return known | {"evidence": shown | {name: kept(shown[name]) for name in WORD_LISTS}}
+
+    _rewrite(connection, schema.discoveries, {"word": word}, facts=facts)
     _rewrite(connection, schema.senses, {"word": word}, keywords=kept, substitutes=kept)
     _rewrite(connection, schema.fits, {"word": word}, shares=shares)
     _rewrite(connection, schema.events, {"word": word}, evidence=evidence)
     model = partial(_model_without, is_gone)
     _rewrite(connection, schema.parts, {"word": word, "part": "senses"}, arrays=model)
+
+
+def _undiscover(connection: Connection, word: str) -> None:
+    """A discovered word whose every example was erased may itself be the name to forget."""
+    connection.execute(delete(schema.discoveries).filter_by(word=word, choice=None))
+    connection.execute(delete(schema.events).filter_by(word=word, discovered=True))
 
 
 def _model_without(is_gone: IsGone, packed: bytes) -> bytes:

@@ -5,6 +5,9 @@ import pytest
 from tests.engines import Rig
 from tests.streams import WORD, planted_stream
 from wordtide.stream.store import schema
+from wordtide.stream.store.changes import Changes
+from wordtide.stream.store.discoveries import Facts, discovery_table
+from wordtide.stream.store.facts import Evidence
 from wordtide.stream.store.store import Store
 from wordtide.stream.tracking.forgetting import forget
 
@@ -82,3 +85,19 @@ def test_a_name_goes_from_events_and_substitutes(rigs):
     forget(rig.store, ["old-secret"], [])
     assert "keyword2" not in str(rig.results())
     assert rig.views.history(WORD).senses[0].substitutes == ["hoist"]
+
+
+def test_a_discovered_word_loses_the_name_and_goes_with_its_last_example(rigs):
+    rig, changes = rigs(), Changes()
+    evidence = Evidence([(1, 0), (1, 1)], [], None, [NAME, "storm"], None, None, {})
+    facts = Facts("name", [], ["sandy"], 1, 1, True, 1.0, None, None, evidence)
+    changes.put(schema.discoveries, "sandy", facts=facts)
+    for place, text in enumerate(["sandy storm Zebulon", "sandy storm"]):
+        use = {"id": str(place), "time": 0, "text": text, "start": 0, "end": 5}
+        changes.put(schema.samples, "sandy", 1, place, place=place, **use)
+    with rig.store.database.writing() as connection:
+        changes.write(connection)
+    forget(rig.store, ["0"], [])
+    assert discovery_table(rig.store)["word", "keywords"].rows() == [("sandy", "storm")]
+    forget(rig.store, ["1"], [])
+    assert discovery_table(rig.store).is_empty()
