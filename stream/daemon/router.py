@@ -73,9 +73,8 @@ class Router:
     def _forward(self, batch: Batch) -> bool:
         self._status.beat(self._source, self._intake.problems)
         problems = self._status.problems()
-        if not (
-            len(batch) or batch.read_until or (problems and time.monotonic() > self._report_at)
-        ):
+        is_due = problems and time.monotonic() > self._report_at
+        if not (len(batch) or batch.read_until or is_due):
             return True
         self._report_at = time.monotonic() + REPORT_SECONDS
         parts = pieces(replace(batch, problems=problems), self._shards)

@@ -103,12 +103,12 @@ class Clock:
                 reached = partition.reached
                 row += self._follow(partition, numbers[row:stop], ticks[row:stop])
                 if partition.reached != reached:
-                    partition.leader_then, partition.stalled = self._leader(), 0
+                    partition.moved(self._leader())
                 oldest = self._oldest()
                 if self._move_to(self._slowest()):
                     yield Step(row, oldest)
         self._judge_punctuality(times[dated], now)
-        self._time_stalls({name for name, _ in runs}, now)
+        self._time_stalls({name: int(np.median(times[a:b][-9:])) for name, a, b in spans}, now)
         yield Step(len(times), self._oldest())
 
     def settle(self, read_until: Mapping[str, int]) -> None:
@@ -153,7 +153,7 @@ class Clock:
         for name in self._partitions if resumed else heard:
             self._partitions[name].silent_since = now
 
-    def _time_stalls(self, heard: Collection[str], now: int) -> None:
+    def _time_stalls(self, latest: Mapping[str, int], now: int) -> None:
         # A long close or an outage is nobody's stall, so one batch stands for little time.
         passed = min(max(now - (self._now or now), 0), self._idle)
         self._now = max(now, self._now or now)
@@ -162,7 +162,7 @@ class Clock:
             if each.leader_then == NEVER:
                 each.leader_then = leader
             behind = current is not None and each.reached <= current and each.reached < leader
-            stalling = behind and each.is_stalling(leader, name in heard, now - self._idle)
+            stalling = behind and each.is_stalling(leader, latest.get(name), now - self._idle)
             each.stalled = each.stalled + passed if stalling and not each.is_idle(self._idle) else 0
 
     def _judge_punctuality(self, times: Ints, now: int) -> None:

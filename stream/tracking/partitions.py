@@ -26,6 +26,7 @@ class Partition:
     silent_since: int | None = None
     stalled: int = 0  # wall time for which it has kept the others waiting and got nowhere
     leader_then: int = NEVER  # the furthest that any partition had come when this one last moved
+    newest: int = NEVER  # the latest time that it has shown since then
 
     @property
     def reached(self) -> int:
@@ -56,11 +57,17 @@ class Partition:
                 vote(self.tally, ticks[row : row + 1], window, current)
         return row + 1
 
+    def moved(self, leader: int) -> None:
+        self.leader_then, self.stalled, self.newest = leader, 0, NEVER
+
     def is_idle(self, after: int) -> bool:
         return self.silent_since is not None and self.read_until - self.silent_since >= after
 
-    def is_stalling(self, leader: int, heard: bool, read_since: int) -> bool:
-        """Whether it gets nowhere, given that the others wait for it."""
+    def is_stalling(self, leader: int, latest: int | None, read_since: int) -> bool:
+        """Whether it gets nowhere while others wait. `latest` is from its share of a batch."""
+        has_advanced = latest is not None and latest > self.newest
+        self.newest = max(self.newest, NEVER if latest is None else latest)
         if self.read_until < read_since:
-            return not heard  # it has more to give, so silence means that it cannot be read
-        return leader > self.leader_then + 1  # a feed that is merely late moves as often as others
+            return latest is None  # it has more to give, so silence means that it cannot be read
+        # A feed that is merely late shows ever later dates, and moves as often as the others.
+        return leader > self.leader_then + 1 or (leader > self.reached + 1 and not has_advanced)

@@ -156,6 +156,15 @@ def test_a_stuck_partition_is_named_and_after_an_hour_left_behind(other, read_to
     assert not clock.stuck()
 
 
+def test_a_partition_that_repeats_an_old_date_beside_a_finished_backlog_is_stuck():
+    clock = new_clock("ab")
+    read(clock, steady(0, 10), "a")
+    for second in range(0, 200, 5):
+        read(clock, [0.5] * 3, "b", now := LONG_AFTER + second * SECOND)
+        clock.settle(dict.fromkeys("ab", now))
+    assert (clock.open, clock.stuck()) == (BASE, ["b"])
+
+
 def test_a_feed_that_runs_hours_late_or_has_a_long_backlog_is_not_stuck():
     assert not run_beside(new_clock("ab"), steady(4, 9, each=360), lambda hour: hour - 3.5, "ab")
     assert not run_beside(new_clock("ab"), steady(4, 9, each=360), lambda hour: 3.5, "a")
