@@ -108,7 +108,8 @@ class Clock:
                 if self._move_to(self._slowest()):
                     yield Step(row, oldest)
         self._judge_punctuality(times[dated], now)
-        self._time_stalls({name: int(np.median(times[a:b][-9:])) for name, a, b in spans}, now)
+        tails = {name: times[start:stop][-9:] for name, start, stop in spans if stop > start}
+        self._time_stalls({name: int(np.median(tail)) for name, tail in tails.items()}, now)
         yield Step(len(times), self._oldest())
 
     def settle(self, read_until: Mapping[str, int]) -> None:
