@@ -1,12 +1,13 @@
-"""Compare online learners on the same vectors and the same VADER labels.
+"""Compare online learners on the same vectors and the same weak labels, then the parts of a score.
 
     python bench/learners.py posts.jsonl.gz --watch game,night [--vectors FILE]
 
 The corpus is JSON Lines with `text` and, optionally, a `label` given by people ("positive" or
-"negative"), which no learner is shown. Each use is predicted before it is learned from.
+"negative"), which only the last row learns from. Each use is predicted before it is learned from.
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,7 @@ from wordtide.models.arrays import Floats
 from wordtide.models.polarity.classifier import MultikernelClassifier
 from wordtide.models.polarity.model import PolarityModel, weak_labels
 from wordtide.models.polarity.paper import PaperClassifier
-from wordtide.models.polarity.reader import Reader
+from wordtide.models.polarity.reader import Reader, Readings
 from wordtide.stream.matching.matcher import Matcher
 from wordtide.stream.resources import Resources
 
@@ -109,10 +110,29 @@ def read_uses(corpus: Path, words: list[str]) -> list[pl.DataFrame]:
 
 
 def print_row(name: str, predictions: Floats, weak: Floats, human: Floats) -> None:
-    figures = [balanced_accuracy(predictions, weak), accuracy(predictions, weak)]
+    figures = [balanced_accuracy(predictions, weak)]
     if not np.isnan(human).all():
         figures.append(balanced_accuracy(predictions, human))
     print(f"| {name} | {' | '.join(f'{figure:.3f}' for figure in figures)} |", flush=True)
+
+
+def print_parts(by_word: list[pl.DataFrame], reader: Reader, human: Floats) -> None:
+    """Each row adds one part of the score to the row before it."""
+    parts = defaultdict(list)
+    for uses in by_word:
+        readings, word = read(uses, reader), [uses["word"][0]]
+        parts["Valences"].append(readings.valences)
+        parts["The opinion, with the prior"].append(readings.opinions)
+        parts["The score, with learning"].append(PolarityModel(word, reader).learn(readings))
+        rated = PolarityModel(word, reader).learn(readings, uses["label"].to_numpy())
+        parts["The same, taught by people's earlier labels"].append(rated)
+    for name, scores in parts.items():
+        print(f"| {name} | {balanced_accuracy(np.concatenate(scores), human):.3f} |")
+
+
+def read(uses: pl.DataFrame, reader: Reader) -> Readings:
+    model = PolarityModel([uses["word"][0]], reader)
+    return model.read(uses["text"].to_list(), uses["start"].to_numpy(), uses["end"].to_numpy())
 
 
 def main() -> None:
@@ -125,23 +145,20 @@ def main() -> None:
     by_word = read_uses(args.corpus, args.watch.split(","))
     if not by_word:
         parser.error(f"{args.corpus} has no use of {args.watch}")
-    streams = [
-        PolarityModel([uses["word"][0]], reader).read(
-            uses["text"].to_list(), uses["start"].to_numpy(), uses["end"].to_numpy()
-        )
-        for uses in by_word
-    ]
+    streams = [read(uses, reader) for uses in by_word]
     weak = np.concatenate([weak_labels(stream) for stream in streams])
     human = pl.concat(by_word)["label"].to_numpy()
-    by_vader, by_people = np.isfinite([weak, human]).sum(axis=1)
-    print(f"{len(weak)} uses: {by_vader} labelled by VADER, {by_people} by people")
-    print("| Learner | VADER's labels, balanced | The same, plain | People's labels, balanced |")
+    by_opinion, by_people = np.isfinite([weak, human]).sum(axis=1)
+    print(f"{len(weak)} uses: {by_opinion} with a weak label, {by_people} labelled by people")
+    print("| Learner | Weak labels | People's labels |")
     for name, settings in LEARNERS.items():
         runs = [
             np.concatenate([learn(stream.vectors, weak_labels(stream)) for stream in streams])
             for learn in settings
         ]
         print_row(name, max(runs, key=partial(balanced_accuracy, labels=weak)), weak, human)
+    if by_people:
+        print_parts(by_word, reader, human)
 
 
 if __name__ == "__main__":

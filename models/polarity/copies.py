@@ -36,25 +36,23 @@ class Copies:
 
     def originals(self, prints: Ints, leanings: Floats) -> Flags:
         """Uses that lean different ways are never copies, as "I love it" and "I hate it" show."""
-        sides = (np.sign(np.nan_to_num(leanings)) + 1).astype(np.uint64)
-        return _originals(prints, sides, self._known, self._count)
+        return _originals(prints, leanings, self._known, self._count)
 
     def state(self) -> State:
         return {"known": self._known[:, : self._count[0]].copy(), "count": self._count.copy()}
 
 
 @compiled
-def _originals(prints: Ints, sides: Ints, known: Ints, count: Ints) -> Flags:
+def _originals(prints: Ints, leanings: Floats, known: Ints, count: Ints) -> Flags:
     flags = np.ones(len(prints), np.bool_)
     for use in range(len(prints)):
-        like = _most_alike(prints[use], sides[use], known, min(count[0], REMEMBERED))
+        side = np.uint64(1 + (leanings[use] > 0) - (leanings[use] < 0))
+        like = _most_alike(prints[use], side, known, min(count[0], REMEMBERED))
         if like < 0:
             slot = count[0] % REMEMBERED
-            known[:BLOCKS, slot], known[SIDE, slot], known[ALIKE, slot] = (
-                prints[use],
-                sides[use],
-                0,
-            )
+            for block in range(BLOCKS):
+                known[block, slot] = prints[use, block]
+            known[SIDE, slot], known[ALIKE, slot] = side, 0
             count[0] += 1
         elif known[ALIKE, like] == BY_CHANCE or (known[:BLOCKS, like] == prints[use]).all():
             flags[use] = False
@@ -64,7 +62,7 @@ def _originals(prints: Ints, sides: Ints, known: Ints, count: Ints) -> Flags:
 
 
 @compiled
-def _most_alike(own: Ints, side: int, known: Ints, held: int) -> int:
+def _most_alike(own: Ints, side: np.uint64, known: Ints, held: int) -> int:
     """The column of the original that shares most words, if it shares enough; else -1."""
     a, b, c, d = own[0], own[1], own[2], own[3]
     like, needed = -1, int(np.ceil(SHARED * _size(a, b, c, d)))

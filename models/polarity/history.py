@@ -13,6 +13,10 @@ REMEMBERED_WINDOWS = 4  # a slow turn shows only against slices older than the w
 SETTLED_WINDOWS = 2
 EXAMPLES_PER_SLICE, MOST_EXAMPLES = 3, 8
 
+# Format 1 read opinions otherwise, which moved a word's mean by up to 0.3 in long texts.
+UPGRADE_CHANGE, UPGRADE_SLICES = 0.4, 2
+NEVER = np.iinfo(np.int64).min
+
 COLUMNS: State = {
     "number": np.zeros(0, np.int64),
     "scores": np.zeros((0, 3)),  # moments, like the next two
@@ -42,7 +46,10 @@ class History:
         self._window, self._rule = window, rule
         self._rows: State = {name: (state or COLUMNS)[name] for name in COLUMNS}
         # The slice in which the present level began, and the direction of the shift to it.
-        self._level = state["level"] if state else np.array([np.iinfo(np.int64).min, 0])
+        self._level = state["level"] if state else np.array([NEVER, 0])
+        # The last slice that format 1 closed.
+        last = self._rows["number"].max(initial=NEVER)
+        self._upgraded = int((state or {}).get("upgraded", last))
 
     def add(
         self, number: int, scores: Floats, opinions: Floats, mood: Floats, sampled: Floats
@@ -78,6 +85,9 @@ class History:
         since, rose = int(numbers[after[0]]), shift.change > 0
         same_news = self._level[1] * shift.change > 0 and not self._had_settled(before, since)
         self._level = np.array([since, 1 if rose else -1])
+        if abs(since - self._upgraded - 1) <= UPGRADE_SLICES and abs(shift.change) < UPGRADE_CHANGE:
+            self._level[1] = 0
+            return None
         if same_news:
             return None
         examples = self._examples(after, rose), self._examples(before[first_cut:], not rose)
@@ -87,7 +97,7 @@ class History:
         return Turn(shift, since, baseline, *levels, *examples)
 
     def state(self) -> State:
-        return {**self._rows, "level": self._level}
+        return {**self._rows, "level": self._level, "upgraded": np.array(self._upgraded)}
 
     def _had_settled(self, rows: Ints, until: int) -> bool:
         """Whether the last shift had come to rest; until it does, going further is not news."""

@@ -53,34 +53,28 @@ class PolarityModel:
 
     def lesson(self, readings: Readings, ratings: Floats, originals: Flags) -> Lesson:
         """As `learn`, but nothing is learned from a use that is not one of the `originals`."""
-        rated = ~np.isnan(ratings)
-        labels = np.where(originals, np.where(rated, ratings, weak_labels(readings)), np.nan)
-        lesson = self._lesson(readings, labels, *_follow(self._running, labels, rated, originals))
+        labels = _labels(readings.opinions, ratings, originals)
+        lesson = self._lesson(readings, labels, _follow(self._running, labels, ratings, originals))
         if not (self._reader.has_lexicon and self._reader.has_vectors):
             # With so little known of the language, a rating says more than any guess at it.
+            rated = ~np.isnan(ratings)
             lesson.scores[rated], lesson.corrections[rated] = ratings[rated], np.nan
         return lesson
 
     def score(self, readings: Readings) -> Floats:
         ones = np.ones(len(readings.opinions))
-        return self._lesson(readings, ones * np.nan, *np.outer(self._running, ones)).scores
+        return self._lesson(readings, ones * np.nan, np.outer(self._running, ones)).scores
 
     def state(self) -> State:
         return {"running": self._running.copy(), **nest("classifier", self._classifier.state())}
 
-    def _lesson(self, readings: Readings, labels: Floats, levels: Floats, trusts: Floats) -> Lesson:
-        opinions = np.nan_to_num(readings.opinions)
-        # Taught by the opinion, a classifier that saw it or the leaning would only repeat them.
-        vectors = np.empty((len(labels), DIMENSIONS + 1), np.float32)
-        vectors[:, :-1], vectors[:, -1] = readings.vectors, trusts * opinions
-        vectors[:, LEANING] *= trusts
-        learned = self._classifier.learn(vectors, labels)
-        say = WEAK_WEIGHT + (RATED_WEIGHT - WEAK_WEIGHT) * trusts
-        level_say = LEVEL_WEIGHT / np.maximum(readings.lengths, 1)
-        scores = _blend(opinions, say * learned + level_say * levels, trusts)
+    def _lesson(self, readings: Readings, labels: Floats, running: Floats) -> Lesson:
+        opinions = readings.opinions if self._reader.has_lexicon else np.zeros(len(labels))
+        learned = self._classifier.learn(_features(readings.vectors, opinions, running), labels)
+        lesson = Lesson(*_blend(opinions, readings.lengths, labels, learned, running))
         if not self._reader.has_lexicon:
-            scores[(trusts == 0) | (not self._reader.has_vectors)] = np.nan
-        return Lesson(scores, say * (labels - learned) + level_say * (labels - levels))
+            lesson.scores[(running[TRUST] == 0) | (not self._reader.has_vectors)] = np.nan
+        return lesson
 
 
 def rating_or_opinion(ratings: Floats, opinions: Floats) -> Floats:
@@ -90,24 +84,56 @@ def rating_or_opinion(ratings: Floats, opinions: Floats) -> Floats:
 
 def weak_labels(readings: Readings) -> Floats:
     """The sign of the opinion where that is clear, else NaN."""
-    opinions = readings.opinions
-    return np.where(np.abs(opinions) >= CLEAR_OPINION, np.sign(opinions), np.nan)
+    count = len(readings.opinions)
+    return _labels(readings.opinions, np.full(count, np.nan), np.ones(count, bool))
 
 
 @compiled
-def _follow(running: Floats, labels: Floats, rated: Flags, originals: Flags) -> Floats:
+def _labels(opinions: Floats, ratings: Floats, originals: Flags) -> Floats:
+    labels = np.full(len(opinions), np.nan)
+    for i in range(len(labels)):
+        if originals[i] and not np.isnan(ratings[i]):
+            labels[i] = ratings[i]
+        elif originals[i] and abs(opinions[i]) >= CLEAR_OPINION:
+            labels[i] = np.sign(opinions[i])
+    return labels
+
+
+@compiled
+def _follow(running: Floats, labels: Floats, ratings: Floats, originals: Flags) -> Floats:
     """The level and the trust before each use; `running` moves on past the last."""
-    before = np.empty((2, len(rated)))
-    for i in range(len(rated)):
+    before = np.empty((2, len(labels)))
+    for i in range(len(labels)):
         level, trust = before[LEVEL, i], before[TRUST, i] = running[LEVEL], running[TRUST]
         if not np.isnan(labels[i]):
             running[LEVEL] += (labels[i] - level) / MEMORY
-        trust += originals[i] * (rated[i] - trust) / MEMORY
+        trust += originals[i] * ((not np.isnan(ratings[i])) - trust) / MEMORY
         running[TRUST] = trust if trust > 1e-4 else 0
     return before
 
 
 @compiled
-def _blend(opinions: Floats, learned: Floats, trusts: Floats) -> Floats:
-    scores: Floats = np.tanh((1 - trusts) * np.arctanh(0.999 * opinions) + learned)
-    return scores
+def _features(vectors: Floats, opinions: Floats, running: Floats) -> Floats:
+    """Taught by the opinion, a classifier that saw it or the leaning would only repeat them."""
+    features = np.empty((len(vectors), DIMENSIONS + 1), np.float32)
+    for i in range(len(vectors)):
+        for k in range(DIMENSIONS):
+            features[i, k] = vectors[i, k]
+        features[i, LEANING] *= running[TRUST, i]
+        features[i, DIMENSIONS] = running[TRUST, i] * opinions[i]
+    return features
+
+
+@compiled
+def _blend(
+    opinions: Floats, lengths: Ints, labels: Floats, learned: Floats, running: Floats
+) -> tuple[Floats, Floats]:
+    scores, corrections = np.empty(len(labels)), np.empty(len(labels))
+    for i in range(len(labels)):
+        level, trust = running[LEVEL, i], running[TRUST, i]
+        say = WEAK_WEIGHT + (RATED_WEIGHT - WEAK_WEIGHT) * trust
+        level_say = LEVEL_WEIGHT / max(lengths[i], 1)
+        opinion = (1 - trust) * np.arctanh(0.999 * opinions[i])
+        scores[i] = np.tanh(opinion + say * learned[i] + level_say * level)
+        corrections[i] = say * (labels[i] - learned[i]) + level_say * (labels[i] - level)
+    return scores, corrections

@@ -100,7 +100,8 @@ class Reader:
         )
         if not self.has_lexicon:
             opinions[:] = np.nan
-        return Readings(vectors, valences, opinions, tokens.prints, np.diff(tokens.bounds))
+        lengths = tokens.bounds[1:] - tokens.bounds[:-1]
+        return Readings(vectors, valences, opinions, tokens.prints, lengths)
 
 
 def _meanings(ids: Mapping[str, int], rules: Mapping[str, str], rated: Container[str]) -> Ints:

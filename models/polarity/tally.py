@@ -12,8 +12,10 @@ a = 1 - (1 - exp(-k / m)) m / k is the part of that which the slice is long enou
 
 import numpy as np
 
-from wordtide.models.arrays import Floats
+from wordtide.models.arrays import Flags, Floats
+from wordtide.models.compiled import compiled
 from wordtide.models.polarity import moments
+from wordtide.models.polarity.model import RATING_AS_OPINION
 from wordtide.models.polarity.moments import SQUARES, SUM, WEIGHT
 
 # Both were measured on steady streams.
@@ -30,10 +32,8 @@ class Tally:
         if sums is not None:
             self.sums[: len(sums)] = sums
 
-    def add(self, scores: Floats, ratings: Floats, corrections: Floats) -> None:
-        values = scores, ratings, corrections, scores * corrections
-        for sums, some in zip(self.sums, values, strict=True):
-            moments.add(sums, some)
+    def add(self, scores: Floats, ratings: Floats, corrections: Floats, counted: Flags) -> None:
+        _add(self.sums, scores, ratings, corrections, counted)
 
     def interval(self) -> tuple[float, float, float] | None:
         scores = self.sums[SCORES]
@@ -50,3 +50,11 @@ class Tally:
         gain = TAKEN_UP * (1 - scores[SQUARES] / count) * count / taught
         felt = 1 + np.expm1(-taught / FOLLOWS_LABELS) * FOLLOWS_LABELS / taught
         return max(float(felt * (2 * gain * covariance + gain**2 * variance)), 0.0)
+
+
+@compiled
+def _add(sums: Floats, scores: Floats, ratings: Floats, changes: Floats, counted: Flags) -> None:
+    moments.add(sums[SCORES], scores[counted])
+    moments.add(sums[RATINGS], RATING_AS_OPINION * ratings[counted])
+    moments.add(sums[CORRECTIONS], changes[counted])
+    moments.add(sums[PRODUCTS], (scores * changes)[counted])

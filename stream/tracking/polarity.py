@@ -15,7 +15,7 @@ from wordtide.models.embeddings.vectors import WordVectors
 from wordtide.models.polarity import lexicons, moments
 from wordtide.models.polarity.copies import Copies
 from wordtide.models.polarity.history import History, Turn
-from wordtide.models.polarity.model import RATING_AS_OPINION, PolarityModel, rating_or_opinion
+from wordtide.models.polarity.model import PolarityModel, rating_or_opinion
 from wordtide.models.polarity.moments import WEIGHT
 from wordtide.models.polarity.reader import Reader, Readings
 from wordtide.models.polarity.shifts import voice_weights
@@ -121,8 +121,7 @@ class PolarityTracker:
             originals[block] = kept = self._copies.originals(readings.prints, leanings)
             scores[block], corrections = self._model.lesson(readings, ratings[block], kept)
             if not late:
-                as_opinions = RATING_AS_OPINION * ratings[block]
-                self._open.add(scores[block][kept], as_opinions[kept], corrections[kept])
+                self._open.add(scores[block], ratings[block], corrections, kept)
         return Scored(scores, originals)
 
     def close(self, number: int, sample: Sequence[Use], mood: Mood | None) -> SlicePolarity:

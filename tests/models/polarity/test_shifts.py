@@ -6,7 +6,7 @@ from wordtide.models.polarity.history import History
 from wordtide.models.polarity.shifts import STREAM, voice_weights
 
 
-def alerts(levels, uses=100, moods=None, swing=0.0, seed=0):
+def alerts(levels, uses=100, moods=None, swing=0.0, seed=0, upgrade=None):
     """The slices, and directions, of the alerts for a word whose opinions follow `levels`."""
     rng, history, found = np.random.default_rng(seed), History(window=24), []
     for number, level in enumerate(levels):
@@ -17,7 +17,10 @@ def alerts(levels, uses=100, moods=None, swing=0.0, seed=0):
             history.add(number, sums, sums, moments.of(mood), opinions)
             if turn := history.turn():
                 found.append((number, int(np.sign(turn.shift.change))))
-            history = History(window=24, state=history.state())
+            state = history.state()
+            if number + 1 == upgrade:
+                del state["upgraded"]
+            history = History(window=24, state=state)
     return found
 
 
@@ -61,6 +64,12 @@ def test_a_change_of_mood_is_not_a_change_in_the_word():
     assert alerts(step, moods=step) == []
     assert alerts(np.zeros(60), moods=step) == []
     assert alerts(step, moods=-step) == [(32, -1)]
+
+
+def test_a_step_that_an_upgrade_from_format_1_could_cause_is_no_news():
+    assert alerts([0.4] * 30 + [0.1] * 30) == [(32, -1)]
+    assert alerts([0.4] * 30 + [0.1] * 30 + [-0.3] * 5, upgrade=30) == [(62, -1)]
+    assert alerts([0.4] * 30 + [-0.3] * 5, upgrade=30) == [(32, -1)]
 
 
 def test_copies_and_one_authors_uses_count_as_three():

@@ -34,7 +34,7 @@ def test_nine_intervals_in_ten_hold_the_long_run_mean(steady_stream, uses):
     truth, held = steady_stream[0].mean(), []
     for first in range(0, min(USES - uses, 2000 * uses), min(uses, 1000)):
         tally = Tally()
-        tally.add(*steady_stream[:, first : first + uses])
+        tally.add(*steady_stream[:, first : first + uses], np.ones(uses, bool))
         _, low, high = tally.interval()
         held.append(low < truth < high)
     assert 0.87 <= np.mean(held) <= 0.93
@@ -54,5 +54,5 @@ def test_a_few_scores_that_agree_do_not_look_certain():
 
 def test_the_sums_of_format_1_carry_on():
     tally = Tally(np.array([[2, 1.0, 0.5], [0, 0, 0]]))
-    tally.add(np.array([-0.4]), np.array([np.nan]), np.array([0.1]))
+    tally.add(np.array([-0.4]), np.array([np.nan]), np.array([0.1]), np.array([True]))
     assert tally.interval()[0] == pytest.approx(0.2)
