@@ -19,7 +19,7 @@ from wordtide.models.arrays import Floats
 from wordtide.models.polarity.classifier import MultikernelClassifier
 from wordtide.models.polarity.model import PolarityModel, weak_labels
 from wordtide.models.polarity.paper import PaperClassifier
-from wordtide.models.polarity.reader import Reader, Readings
+from wordtide.models.polarity.reader import LEANING, Reader, Readings
 from wordtide.stream.matching.matcher import Matcher
 from wordtide.stream.resources import Resources
 
@@ -146,6 +146,8 @@ def main() -> None:
     if not by_word:
         parser.error(f"{args.corpus} has no use of {args.watch}")
     streams = [read(uses, reader) for uses in by_word]
+    for stream in streams:
+        stream.vectors[:, LEANING] = 0  # as in the product: it would give the label away
     weak = np.concatenate([weak_labels(stream) for stream in streams])
     human = pl.concat(by_word)["label"].to_numpy()
     by_opinion, by_people = np.isfinite([weak, human]).sum(axis=1)

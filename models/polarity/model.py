@@ -12,7 +12,7 @@ from wordtide.models.polarity.reader import DIMENSIONS, LEANING, Reader, Reading
 
 CLEAR_OPINION = 0.25
 RATING_AS_OPINION = 0.5  # ratings spread about twice as widely as opinions of text do
-WEAK_WEIGHT, RATED_WEIGHT = 0.25, 1.5  # the classifier's say, by who taught it
+WEAK_WEIGHT, RATED_WEIGHT = 0.15, 1.5  # the classifier's say, by who taught it
 LEVEL_WEIGHT = 0.8  # for the word alone; it falls with the length of the use
 MEMORY = 100  # uses for the trust, and labels for the level
 LEVEL, TRUST = range(2)

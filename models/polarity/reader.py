@@ -20,7 +20,8 @@ TOPIC_GRID = 127
 PER_LEANING = 0.5  # beside the prior
 PER_NEGATION = -2.6  # people who negate anything are mostly complaining
 PER_EXCLAMATION, PER_QUESTION, MOST_MARKS = 0.9, -1.1, 3
-OPINION_SCALE = 9.0
+PRIOR_INTERCEPT = 0.4  # text with no cue is more often meant well than ill
+OPINION_SCALE = 8.0
 
 BEFORE_BUT, AFTER_BUT = 0.5, 1.5  # VADER's weights
 NEGATED = -0.3  # the weight of a word's vector just after a negation
@@ -68,6 +69,7 @@ class Reader:
             leanings[ids[entry]] = PER_LEANING * analyser.lexicon[entry]
         self._is_negation = np.zeros(len(vocabulary), bool)
         self._is_negation[[ids[word] for word in vader.NEGATIONS]] = True
+        self._intercept = PRIOR_INTERCEPT if prior else 0.0
         self._but = ids["but"]
         self._meanings = None if language == "en" else _meanings(ids, rules, analyser.lexicon)
         self.tokeniser = Tokeniser(vocabulary)
@@ -97,6 +99,7 @@ class Reader:
             self._topics,
             self._is_negation,
             self._but,
+            self._intercept,
         )
         if not self.has_lexicon:
             opinions[:] = np.nan
@@ -125,6 +128,7 @@ def _add_up(
     topics: Ints,
     is_negation: Flags,
     but: int,
+    intercept: float,
 ) -> tuple[Floats, Floats, Floats]:
     count = len(bounds) - 1
     vectors = np.zeros((count, DIMENSIONS), np.float32)
@@ -151,7 +155,8 @@ def _add_up(
                 for k in range(space.TOPICS):
                     vector[1 + k] += step * np.float32(topics[token, k])
         cues = (
-            totals[use]
+            intercept
+            + totals[use]
             + vector[LEANING]
             + PER_NEGATION * vector[NEGATIONS]
             + PER_EXCLAMATION * min(marks[use, 0], MOST_MARKS)
