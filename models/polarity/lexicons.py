@@ -35,7 +35,7 @@ def people() -> list[str]:
 
 
 def read(path: Path) -> Lexicon:
-    listed = defaultdict(list)
+    listed: defaultdict[str, list[str]] = defaultdict(list)
     for line in path.read_text("utf-8").splitlines():
         if line and not line.startswith("#"):
             key, entries = line.split(": ")

@@ -1,4 +1,4 @@
-"""Turns the text around each use into a vector, a weak label and a first opinion."""
+"""Turns the text around each use into a vector and an opinion."""
 
 from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
@@ -41,7 +41,7 @@ class Reader:
     """Never changes, so one serves all words and threads.
 
     `lexicon` overrules the language's own. With neither, every opinion is NaN. Without `vectors`,
-    only the lexicons' words are known.
+    the classifier is given next to nothing.
     """
 
     def __init__(
@@ -60,13 +60,10 @@ class Reader:
 
         self._topics = np.zeros((len(vocabulary), space.TOPICS), np.int8)  # a cache line a word
         self._topics[1 : 1 + len(words)] = np.rint(TOPIC_GRID * projected[:, 1:])
-        self._leanings = leanings = np.float32([analyser.lexicon.get(e, 0) for e in vocabulary])
-        leanings[1 : 1 + len(words)] = projected[:, 0]
-        leanings *= PER_LEANING
-        leanings[[ids[word] for word in prior]] += list(prior.values())
-        leanings[[ids[word] for word in lexicons.people() if word in prior]] = 0
-        for entry in filter(None, map(vader.as_token, lexicon)):
-            leanings[ids[entry]] = PER_LEANING * analyser.lexicon[entry]
+        # A word without a vector leans by its valence. The user's entries overrule all else.
+        placed = analyser.lexicon | dict(zip(words, projected[:, 0].tolist(), strict=True))
+        own = {entry: analyser.lexicon[entry] for entry in map(vader.as_token, lexicon) if entry}
+        self._leanings = _leanings(vocabulary, placed, prior, own)
         self._is_negation = np.zeros(len(vocabulary), bool)
         self._is_negation[[ids[word] for word in vader.NEGATIONS]] = True
         self._intercept = PRIOR_INTERCEPT if prior else 0.0
@@ -105,6 +102,18 @@ class Reader:
             opinions[:] = np.nan
         lengths = tokens.bounds[1:] - tokens.bounds[:-1]
         return Readings(vectors, valences, opinions, tokens.prints, lengths)
+
+
+def _leanings(
+    vocabulary: Sequence[str],
+    placed: Mapping[str, float],
+    prior: Mapping[str, float],
+    own: Mapping[str, float],
+) -> Floats:
+    leanings = {word: PER_LEANING * placed.get(word, 0) + prior.get(word, 0) for word in vocabulary}
+    leanings |= {word: 0 for word in lexicons.people() if word in prior}
+    leanings |= {entry: PER_LEANING * valence for entry, valence in own.items()}
+    return np.array([leanings[word] for word in vocabulary], np.float32)
 
 
 def _meanings(ids: Mapping[str, int], rules: Mapping[str, str], rated: Container[str]) -> Ints:

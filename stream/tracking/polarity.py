@@ -75,7 +75,8 @@ def ratings_of(uses: pl.DataFrame) -> Floats:
     """From -1 to 1, or NaN."""
     if (labels := uses.get_column("label", default=None)) is None:
         return np.full(len(uses), np.nan)
-    return labels.cast(pl.Float64).to_numpy().clip(-1, 1)
+    ratings: Floats = labels.cast(pl.Float64).to_numpy().clip(-1, 1)
+    return ratings
 
 
 def sense_polarity(scores: Sequence[float] | Floats) -> Interval | None:
