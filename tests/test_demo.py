@@ -20,6 +20,6 @@ def test_demo_discovers_words_and_finds_that_energy_came_to_mean_fuel(tmp_path):
     rows = list(csv.DictReader((tmp_path / "discoveries.csv").read_text().splitlines()))
     assert len(rows) >= 100
     assert sum(row["confirmed"] == "true" for row in rows) >= 3
-    assert {"soviet", "budget", "health"} & {
+    assert {"security", "class", "care"} & {
         word for row in rows[:30] for word in row["word"].split()
     }

@@ -28,7 +28,7 @@ class Trace(NamedTuple):
     old: Ints
     new: Ints
     marked: Ints  # the new ones that have the neighbour; all of them if there is none
-    phrase: list[int]  # the tokens from word to neighbour, if these mostly stand the same way
+    phrases: Ints  # rows of places from word to neighbour, if these mostly stand the same way
     is_title: bool
 
 
@@ -70,26 +70,28 @@ def traces(corpus: Corpus, moves: Sequence[Move]) -> list[Trace]:
 def _trace(corpus: Corpus, move: Move, places: Ints, breaks: Ints) -> Trace:
     periods, messages = corpus.periods[places], np.searchsorted(breaks, places) - 1
     new = (periods >= move.start) & (periods < move.stop)
-    marked, phrase = new.copy(), []
+    marked, phrases = new.copy(), np.empty((0, 0), np.int64)
     if move.signal == "neighbour":
         first, last = breaks[messages[new], None], breaks[messages[new] + 1, None]
         around = corpus.tokens[np.clip(places[new, None] + np.arange(-NEAR, NEAR + 1), first, last)]
         marked[new] = (around == move.other).any(axis=1)
-        phrase = _phrase(around[marked[new]], move.other)
+        phrases = _phrases(around[marked[new]], places[marked], move.other)
     edges = places - breaks[messages], breaks[messages + 1] - places
     is_title = any(_share_of_commonest(edge[marked]) >= FIXED_PLACE for edge in edges)
-    return Trace(messages[periods < move.start], messages[new], messages[marked], phrase, is_title)
+    return Trace(messages[periods < move.start], messages[new], messages[marked], phrases, is_title)
 
 
-def _phrase(around: Ints, other: int) -> list[int]:
-    """`around` has a row of tokens for each use, with the word in the middle."""
+def _phrases(around: Ints, places: Ints, other: int) -> Ints:
+    """`around` has a row of tokens for each of the places, with the word in the middle."""
     column = int((around == other).sum(axis=0).argmax())
     first, last = sorted((column, NEAR))
-    holds = around[:, column] == other
-    if not len(around) or holds.mean() < MOSTLY or last - first > LONGEST_GAP + 1:
-        return []
-    runs, counts = np.unique(around[holds, first : last + 1], axis=0, return_counts=True)
-    return runs[counts.argmax()].tolist() if 2 * counts.max() > len(around) else []
+    holds, steps = around[:, column] == other, np.arange(first, last + 1) - NEAR
+    if len(around) and holds.mean() >= MOSTLY and last - first <= LONGEST_GAP + 1:
+        runs, counts = np.unique(around[holds, first : last + 1], axis=0, return_counts=True)
+        is_usual = (around[:, first : last + 1] == runs[counts.argmax()]).all(axis=1)
+        if is_usual.mean() > 0.5:
+            return places[is_usual, None] + steps
+    return np.empty((0, 0), np.int64)
 
 
 def _share_of_commonest(values: Ints) -> float:

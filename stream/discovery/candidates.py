@@ -1,6 +1,6 @@
 """The screen's moves as candidates for the test, in the order in which they deserve it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +19,7 @@ MOST_PERIODS = 48  # with more slices than this, the screen reads several as one
 PARTS = {"neighbour": 0.6, "context": 0.15, "substitute": 0.15, "newcomer": 0.05, "name": 0.05}
 MOST_TELLING = "neighbour", "substitute", "context", "newcomer"
 SAME_ONSET = 2  # periods apart
+SPELLINGS_READ = 15
 MANY_AUTHORS = 20
 FEWEST_AUTHORS = 5  # in effect, as the inverse of the chance that two uses have one author
 
@@ -49,7 +50,7 @@ class Screening:
         periods = places // -(-len(distinct) // MOST_PERIODS)
         self.periods = int(periods[-1]) + 1
         self._vocabulary = Vocabulary(pieces, language)
-        self._corpus = self._vocabulary.corpus(pieces, periods)
+        self._corpus = self._vocabulary.corpus(periods)
         self._moves = screen(self._corpus, onsets(self.periods))
         self._has_authors = messages["author"].n_unique() > MANY_AUTHORS
 
@@ -86,12 +87,17 @@ class Screening:
 
     def _candidate(self, move: Move, trace: Trace, turn: float) -> Candidate:
         word, is_name = self._vocabulary.word, self._vocabulary.is_name
-        parts = [word(token) for token in trace.phrase if word(token) != "-"]
-        phrase = joined(parts, self.language) if all(map(str.isalnum, parts)) else ""
-        words = word(move.word), word(move.other), phrase
+        words = word(move.word), word(move.other), self._phrase(trace.phrases)
         names = is_name(move.word), move.signal == "neighbour" and is_name(move.other)
         first = self.messages["slice"][int(trace.marked[0])]
         return Candidate(*words, *names, first, turn, move, trace)
+
+    def _phrase(self, phrases: Ints) -> str:
+        """As it is most often written."""
+        some = phrases[:: len(phrases) // SPELLINGS_READ + 1]
+        written = Counter(tuple(self._vocabulary.written(places)) for places in some)
+        parts = [part for part in max(written, key=written.__getitem__, default=()) if part != "-"]
+        return joined(parts, self.language) if all(map(str.isalnum, parts)) else ""
 
     def _by_few_authors(self, rows: Ints) -> bool:
         if not self._has_authors:

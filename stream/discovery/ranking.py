@@ -30,8 +30,7 @@ class Row:
     @property
     def word(self) -> str:
         candidate = self.verdict.candidate
-        is_phrase = self._is_phrase and candidate.other not in self.unchanged
-        return candidate.phrase if is_phrase else candidate.word
+        return candidate.phrase if self._is_phrase else candidate.word
 
     @property
     def kind(self) -> Kind:
@@ -48,13 +47,15 @@ class Row:
 
     @property
     def also(self) -> list[str]:
-        candidate = self.verdict.candidate
-        named = {candidate.word, *[candidate.other] * (self.word != candidate.word)}
-        return [word for word in self.lemmas if word not in named | self.unchanged][:MOST_ALSO]
+        left_out = {*self.word.split(), *self.unchanged}
+        return [word for word in self.lemmas if word not in left_out][:MOST_ALSO]
 
     @property
     def _is_phrase(self) -> bool:
-        return bool(self.verdict.candidate.phrase) and self.verdict.evidence.kind != "meaning"
+        """Not if only the word itself changed, as "sandy" did beside "hurricane"."""
+        candidate = self.verdict.candidate
+        is_alone = self.verdict.evidence.kind == "meaning" or candidate.other in self.unchanged
+        return bool(candidate.phrase) and not is_alone
 
 
 def score(verdict: Verdict) -> float:

@@ -58,20 +58,28 @@ class Vocabulary:
         table = best.group_by("key").agg(pl.first("form"), pl.sum("uses", "capitals"))
         self._table = table.sort("uses", "key", descending=True).with_row_index("number", BREAK + 1)
         self._words = ["", *self._table["form"].head(MOST_WORDS)]
-        self._language = language
+        self._language, self._written = language, forms.select(_LOWER).to_series()
+        firsts = np.cumsum([0, *(len(piece.forms) for piece in some)]).tolist()
+        self._forms = np.concatenate([p.tokens + n for p, n in zip(some, firsts, strict=False)])
+        self._numbers = self._numbers_of(forms)
+        self._breaks = np.concatenate([[0], *(piece.lengths + 1 for piece in some)]).cumsum()
 
-    def corpus(self, some: Sequence[Piece], periods: Ints) -> Corpus:
+    def corpus(self, periods: Ints) -> Corpus:
         """`periods` has each message's."""
-        lengths = np.concatenate([piece.lengths for piece in some])
-        tokens = np.concatenate([self._numbers(piece.forms)[piece.tokens] for piece in some])
-        tokens = np.insert(tokens, np.append(0, lengths.cumsum()), BREAK)
-        each = np.append(0, periods).astype(np.int16).repeat(np.append(1, lengths + 1))
+        before = self._breaks - np.arange(len(self._breaks))
+        tokens = np.insert(self._numbers[self._forms], before, BREAK)
+        each = np.append(0, periods).astype(np.int16).repeat(np.diff(self._breaks, prepend=-1))
         content = self._flags(~pl.col("key").str.starts_with(_NOT_CONTENT))
         separators = self._flags(pl.col("form").is_in(list(SEPARATORS)))
         return Corpus(tokens, each, outside_templates(tokens, separators), content)
 
     def word(self, number: int) -> str:
         return self._words[number] if number <= MOST_WORDS else ""
+
+    def written(self, places: Ints) -> list[str]:
+        """The tokens at these places of one message, in lower case."""
+        message = int(np.searchsorted(self._breaks, places[0])) - 1
+        return self._written.gather(self._forms[places - message - 1]).to_list()
 
     def is_name(self, number: int) -> bool:
         """Nearly always capitalised, and no ordinary word. Headlines capitalise those too."""
@@ -85,7 +93,7 @@ class Vocabulary:
             return True
         return code not in _NOUNS_IN_CAPITALS and not simplemma.lemmatize(word, code).islower()
 
-    def _numbers(self, forms: pl.DataFrame) -> Ints:
+    def _numbers_of(self, forms: pl.DataFrame) -> Ints:
         known = forms.join(self._table["key", "number"], "key", maintain_order="left")
         numbers = known["number"].to_numpy().astype(np.int32)
         return np.where(numbers > MOST_WORDS, MOST_WORDS + 1 + numbers % RARE_NUMBERS, numbers)

@@ -52,9 +52,9 @@ def test_a_new_neighbour_is_found_with_its_onset_and_phrase():
     move = found["neighbour", HOST]
     assert (move.other, move.start, move.stop) == (STRANGER, ONSET, PERIODS)
     assert found["newcomer", STRANGER].start == ONSET
-    (trace,) = traces(corpus_of(periods, rows), [move])
+    (trace,) = traces(corpus := corpus_of(periods, rows), [move])
     assert trace.marked.tolist() == changed.tolist()
-    assert trace.phrase == [HOST, STRANGER]
+    assert (corpus.tokens[trace.phrases] == [HOST, STRANGER]).all()
     assert periods[trace.old].max() == ONSET - 1
 
 
