@@ -109,7 +109,7 @@ class Screening:
 def _without_repeats(turns: dict[Move, float]) -> dict[Move, float]:
     """Of a word's moves at one time, the one that tells most stays, and has the earliest turn.
 
-    New contexts come with any change, so they are never a second one.
+    New contexts come with any change, so at another time they count only if they come first.
     """
     kept: dict[Move, float] = {}
     by_word: defaultdict[int, list[Move]] = defaultdict(list)
@@ -117,11 +117,10 @@ def _without_repeats(turns: dict[Move, float]) -> dict[Move, float]:
         turns, key=lambda m: (not is_beyond_chance(m), MOST_TELLING.index(m.signal))
     ):
         own, is_sure = by_word[move.word], is_beyond_chance(move)
-        near = (one for one in own if abs(one.start - move.start) <= SAME_ONSET)
-        same = next(near, own[0] if own and move.signal == "context" else None)
+        same = next((one for one in own if abs(one.start - move.start) <= SAME_ONSET), None)
         if same and is_sure:
             kept[same] = min(kept[same], turns[move])
-        elif is_sure or not own:
+        elif not own or (is_sure and (move.signal != "context" or turns[move] < kept[own[0]])):
             own.append(move)
             kept[move] = turns[move]
     return kept

@@ -17,6 +17,8 @@ def summary(views: Views, out: Path) -> Iterator[str]:
     used = f"; {counts.used:,} use a watched word" if words else ""
     yield f"Read {counted(counts.read, 'message')}{used}."
     yield from skipped_lines(counts.skipped)
+    if why := views.store.meta("no_polarity"):
+        yield why
     yield from first_lines([_word(word) for word in words], "words.csv")
     if (events := sorted(views.events(discovered=False), key=lambda event: event.slice)) or words:
         yield f"{counted(len(events), 'alert')}{':' if events else '.'}"
