@@ -1,51 +1,71 @@
-"""The pretrained parts that all trackers share: found, fetched once and loaded when first used."""
+"""The pretrained parts that all trackers share, each loaded when it is first used."""
 
-import hashlib
-import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from platformdirs import user_cache_path
-
+from wordtide.stream import hub
 from wordtide.stream.errors import SettingsError
+from wordtide.stream.hub import EXPORTS, WEIGHTS, Model, cache_folder
 
 if TYPE_CHECKING:
     from wordtide.models.embeddings.encoder import Encoder
     from wordtide.models.embeddings.vectors import WordVectors
 
-DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
-MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-TOKENIZER_FILE = "tokenizer.json"
+ENGLISH_TOPICS = Model(
+    "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9", EXPORTS[:1]
+)
+OTHER_TOPICS = Model(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    (WEIGHTS,),
+)
+WORDS = {
+    "en": Model(
+        "distilbert/distilbert-base-uncased", "12040accade4e8a0f71eabdb258fecc2e7e948be", (WEIGHTS,)
+    ),
+    "zh": Model(
+        "google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea", (WEIGHTS,)
+    ),
+}
+OTHER_WORDS = Model(
+    "distilbert/distilbert-base-multilingual-cased",
+    "45c032ab32cc946ad88a166f7cb282f58c753c2e",
+    (WEIGHTS,),
+)
+
 # Alone, a word is placed mostly by its topic. In a short sentence its tone counts too.
 FRAMES = {"topic": "{}", "tone": "it is so {}"}
 
 Loaded = TypeVar("Loaded")
 
 
-def cache_folder() -> Path:
-    folder = Path(os.environ.get("WORDTIDE_CACHE") or user_cache_path("wordtide"))
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
 class Resources:
-    """`encoder` is a folder or a name on the Hugging Face hub; `vectors` is the user's file."""
+    """`encoder` is a folder or a name on the Hugging Face hub; `vectors` is the user's file.
+
+    One model reads the word and another its topic. A user's ONNX model does both.
+    """
 
     def __init__(
-        self, encoder: str = DEFAULT_ENCODER, vectors: Path | None = None, language: str = "en"
+        self, encoder: str | None = None, vectors: Path | None = None, language: str = "en"
     ) -> None:
         self.language = language
         self.has_own_vectors = vectors is not None
-        self._encoder_name = encoder
+        self._chosen = Model(encoder) if encoder else None
+        if encoder == ENGLISH_TOPICS.name:
+            self._chosen = ENGLISH_TOPICS
         self._vectors_file = vectors
-        self._loaded: dict[str, Any] = {}
-        self._locks: dict[str, threading.Lock] = {}
+        self._loaded: dict[object, Any] = {}
+        self._locks: dict[object, threading.Lock] = {}
 
     @property
-    def encoder(self) -> "Encoder":
-        return self._once("encoder", self._load_encoder)
+    def word_encoder(self) -> "Encoder":
+        return self._encoder(self._word_model)
+
+    @property
+    def topic_encoder(self) -> "Encoder":
+        return self._encoder(self._topic_model)
 
     @property
     def vectors(self) -> "WordVectors":
@@ -57,38 +77,46 @@ class Resources:
 
     @property
     def topics(self) -> "WordVectors":
-        """Word vectors in the encoder's own space, for the contexts of senses."""
+        """Word vectors for the contexts of senses."""
         return self._distilled("topic")
 
     @property
+    def topics_match(self) -> bool:
+        """Whether `topics` lie in the topic encoder's space."""
+        return self._topic_model == self._distilled_model
+
+    @property
     def fingerprint(self) -> dict[str, str]:
-        """What stored state depends on. It follows content, so files may move."""
-        digest = self._encoder_digest
-        vectors = self.vectors.fingerprint if self._vectors_file else f"distilled from {digest}"
-        return {"encoder": digest, "vectors": vectors}
+        """What may never change in stored state. It follows content, so files may move."""
+        source = self._digest(self._distilled_model)
+        vectors = self.vectors.fingerprint if self._vectors_file else f"distilled from {source}"
+        return {"encoder": self._digest(self._chosen or ENGLISH_TOPICS), "vectors": vectors}
 
     @property
-    def _files(self) -> tuple[Path, Path]:
-        return self._once("files", lambda: _encoder_files(self._encoder_name))
+    def _word_model(self) -> Model:
+        return self._chosen or WORDS.get(self.language, OTHER_WORDS)
 
     @property
-    def _encoder_digest(self) -> str:
-        return self._once("digest", lambda: _digest(self._files[0]))
+    def _topic_model(self) -> Model:
+        return self._export or (ENGLISH_TOPICS if self.language == "en" else OTHER_TOPICS)
 
-    def _once(self, name: str, load: Callable[[], Loaded]) -> Loaded:
-        with self._locks.setdefault(name, threading.Lock()):
-            if name not in self._loaded:
-                self._loaded[name] = load()
-            return cast(Loaded, self._loaded[name])
+    @property
+    def _distilled_model(self) -> Model:
+        return self._export or ENGLISH_TOPICS
 
-    def _load_encoder(self) -> "Encoder":
-        from wordtide.models.embeddings.encoder import Encoder
+    @property
+    def _export(self) -> Model | None:
+        is_export = self._chosen and self._files(self._chosen)[0].name != WEIGHTS
+        return self._chosen if is_export else None
 
-        files = self._files
-        try:
-            return Encoder(*files)
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise SettingsError(f"cannot load the encoder {self._encoder_name}: {error}") from error
+    def _files(self, model: Model) -> tuple[Path, Path]:
+        return self._once(("files", model), lambda: hub.find(model))
+
+    def _digest(self, model: Model) -> str:
+        return self._once(("digest", model), lambda: hub.digest(self._files(model)[0]))
+
+    def _encoder(self, model: Model) -> "Encoder":
+        return self._once(model, lambda: _load_encoder(model.name, *self._files(model)))
 
     def _distilled(self, kind: str) -> "WordVectors":
         return self._once(kind, lambda: self._distil(kind))
@@ -96,12 +124,28 @@ class Resources:
     def _distil(self, kind: str) -> "WordVectors":
         from wordtide.models.embeddings.vectors import WordVectors
 
-        cached = cache_folder() / f"{kind}-vectors-{self._encoder_digest}.npz"
+        cached = cache_folder() / f"{kind}-vectors-{self._digest(self._distilled_model)}.npz"
         if not cached.exists():
-            WordVectors.distil(self.encoder.vocabulary(), self.encoder.embed, FRAMES[kind]).save(
+            encoder = self._encoder(self._distilled_model)
+            WordVectors.distil(encoder.pieces.vocabulary(), encoder.embed, FRAMES[kind]).save(
                 cached
             )
         return WordVectors.open(cached)
+
+    def _once(self, key: object, load: Callable[[], Loaded]) -> Loaded:
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._loaded:
+                self._loaded[key] = load()
+            return cast(Loaded, self._loaded[key])
+
+
+def _load_encoder(name: str, model: Path, tokenizer: Path) -> "Encoder":
+    from wordtide.models.embeddings.encoder import Encoder
+
+    try:
+        return Encoder(hub.runnable(model), tokenizer)
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        raise SettingsError(f"cannot load the encoder {name}: {error}") from error
 
 
 def _load_vectors(file: Path) -> "WordVectors":
@@ -109,51 +153,7 @@ def _load_vectors(file: Path) -> "WordVectors":
 
     try:
         return WordVectors.load(file)
+    except ImportError:
+        raise SettingsError("--vectors needs gensim, and so Python 3.13 or earlier") from None
     except (OSError, ValueError) as error:
         raise SettingsError(f"cannot read the word vectors: {error}") from error
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-
-
-def _encoder_files(name: str) -> tuple[Path, Path]:
-    """The ONNX file and the tokenizer. The hub is asked only for what is not on disk yet."""
-    folder = Path(name)
-    if not folder.is_dir():
-        folder = cache_folder() / "encoders" / name.replace("/", "--")
-        if not _complete(folder):
-            _download(name, folder)
-    files = _complete(folder)
-    if not files:
-        raise SettingsError(
-            f"the encoder {name} needs {TOKENIZER_FILE} and one of {', '.join(MODEL_FILES)}"
-        )
-    return files
-
-
-def _complete(folder: Path) -> tuple[Path, Path] | None:
-    model = next((folder / file for file in MODEL_FILES if (folder / file).is_file()), None)
-    tokenizer = folder / TOKENIZER_FILE
-    return (model, tokenizer) if model and tokenizer.is_file() else None
-
-
-def _download(name: str, folder: Path) -> None:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
-    try:
-        hf_hub_download(name, TOKENIZER_FILE, local_dir=folder)
-        for file in MODEL_FILES:
-            try:
-                hf_hub_download(name, file, local_dir=folder)
-                return
-            except RemoteEntryNotFoundError:
-                continue
-    except (OSError, ValueError) as error:
-        raise SettingsError(
-            f"the encoder {name} is not a folder and could not be fetched from huggingface.co. "
-            f"Connect once, or put its {TOKENIZER_FILE} and {MODEL_FILES[0]} in a folder and "
-            "pass that as --encoder."
-        ) from error

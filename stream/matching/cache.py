@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import polars as pl
 
-from wordtide.stream.resources import cache_folder
+from wordtide.stream.hub import cache_folder
 
 _VERSION = 1  # raise it when what a table holds changes
 
