@@ -8,8 +8,8 @@ from numpy.random import Generator
 from vaderSentiment import vaderSentiment
 
 from wordtide.models.arrays import Ints, unit
-from wordtide.stream.matching.lemmas import content_lemma
 from wordtide.stream.matching.matcher import Matcher
+from wordtide.stream.matching.tokens import content_lemma
 from wordtide.stream.resources import Resources
 from wordtide.stream.sources.fields.choice import FieldChoice
 from wordtide.stream.sources.files import read_files

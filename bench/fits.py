@@ -13,7 +13,7 @@ from wordtide.models.senses.model import SenseModel
 from wordtide.stream.matching.matcher import Matcher
 from wordtide.stream.records import Use
 from wordtide.stream.resources import Resources
-from wordtide.stream.tracking.reading import read_uses
+from wordtide.stream.tracking.reading import UseReader
 
 SENSES = 4
 WORD, SLICES, USES_PER_SLICE = "crane", 20, 100
@@ -36,13 +36,14 @@ def warm(bench: Bench) -> Iterator[Row]:
     places = (matcher.locate(WORD, text) or (0, 0) for text in texts)
     uses = [Use("", 0, text, *place, None, 0) for text, place in zip(texts, places, strict=True)]
     samples = (uses[number :: SLICES + 1] for number in range(SLICES + 1))
-    readings = [read_uses(WORD, n, sample, resources, True) for n, sample in enumerate(samples)]
+    reader = UseReader(WORD, resources, embeddings=True)
+    readings = [reader.read(n, sample) for n, sample in enumerate(samples)]
 
     def refit(number: int, state: dict) -> dict:
         model = SenseModel(SLICES, state=state)
-        fit = model.update(number, readings[number].usage, readings[number].lemmas, rng)
+        fit = model.update(number, readings[number].usage, readings[number].contexts, rng)
         for sense in fit.posterior.senses:
-            model.inventory.scan.keywords(sense)
+            model.known.scan.keywords(sense)
         return model.state()
 
     state = {}
@@ -50,6 +51,6 @@ def warm(bench: Bench) -> Iterator[Row]:
         state = refit(number, state)
     ours = bench.time(lambda: refit(SLICES, {name: a.copy() for name, a in state.items()}))
     window, path = texts[USES_PER_SLICE:], bench.folder / "window.npz"
-    np.savez(path, texts=window, vectors=resources.encoder.embed(window))
+    np.savez(path, texts=window, vectors=resources.topic_encoder.embed(window))
     work = f"Warm refit, {len(window):,} uses, vectors given"
     yield Row(work, ours, bench.peer("bertopic", path), "25x BERTopic")

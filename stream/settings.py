@@ -67,13 +67,16 @@ class Settings:
     background: int = setting(
         300, "Messages sampled per slice to show the stream's mood.", low=50, high=10_000
     )
+    false_alerts: float = setting(
+        0.1, "False new senses to accept for each word and 100 slices.", low=0.001, high=10
+    )
     sensitivity: float = setting(
-        0.5, "Higher finds more new senses and raises more false alerts.", low=0, high=1
+        0.5, "Scales --false-alerts: a tenth at 0, ten times at 1.", low=0, high=1
     )
     seed: int = setting(0, "Seed of every random choice.", low=0, high=2**32 - 1)
     embeddings: bool = setting(True, "Tell senses apart by the encoder's vectors as well as words.")
     encoder: str | None = setting(
-        None, "Folder or Hugging Face name of an ONNX encoder.", metavar="NAME"
+        None, "Folder or Hugging Face name of a BERT-family encoder.", metavar="NAME"
     )
     vectors: Path | None = setting(None, "Word vectors: a word2vec, GloVe or fastText file.")
     language: str | None = setting(
@@ -146,6 +149,10 @@ class Settings:
         if not (self.watch or self.discover):
             raise SettingsError("say which words to watch, as in --watch sick,fire")
 
+    @property
+    def false_alert_rate(self) -> float:
+        return float(self.false_alerts * 100 ** (self.sensitivity - 0.5))
+
     def field_choice(self) -> "FieldChoice":
         from wordtide.stream.sources.fields.choice import FieldChoice
 
@@ -165,9 +172,9 @@ class Settings:
         )
 
     def resources(self) -> "Resources":
-        from wordtide.stream.resources import DEFAULT_ENCODER, Resources
+        from wordtide.stream.resources import Resources
 
-        return Resources(self.encoder or DEFAULT_ENCODER, self.vectors, self.language or "en")
+        return Resources(self.encoder, self.vectors, self.language or "en")
 
 
 def require_known(names: Iterable[str], known: Collection[str], where: str = "") -> None:

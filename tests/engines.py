@@ -33,7 +33,7 @@ class SensesById:
         self.uses = state["uses"] if state else np.empty((0, 2), int)  # slice and sense
         self.new = int(state["new"]) if state else NEW
 
-    def close(self, number, sample):
+    def close(self, number, sample, stream_size):
         self.closes.append((self.word, number, [use.id for use in sample]))
         was_known = self.new in self.uses[:, 1]
         fresh = [(number, self.new if use.id.startswith("new") else OLD) for use in sample]

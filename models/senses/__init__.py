@@ -1,5 +1,6 @@
-"""Infinite SCAN, and the test that tells a new sense from a new topic."""
+"""Infinite SCAN, and the tests that tell a new sense from a new topic."""
 
 from typing import Literal
 
 Stage = Literal["candidate", "confirmed", "faded"]
+DEFAULT_FALSE_ALERTS = 0.1  # expected for one word in 100 slices

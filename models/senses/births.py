@@ -1,82 +1,105 @@
-"""Birth moves: a cluster of new uses becomes a candidate sense, and then a confirmed one."""
+"""A cluster becomes a new sense if Infinite SCAN, given that sense, finds that it was absent."""
 
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
-from wordtide.models.arrays import Flags, Ints, commonest
-from wordtide.models.senses.inventory import Inventory
-from wordtide.models.senses.novelty import Novelty, find_novelties
-from wordtide.models.senses.register import PATIENCE
-from wordtide.models.senses.scan.window import UNASSIGNED
-from wordtide.models.senses.space import (
-    FEWEST_TO_COMPARE,
-    SAME_SENSE,
-    Scene,
-    likeness,
-    most_typical,
-)
+from wordtide.models.arrays import Ints, commonest
+from wordtide.models.senses.fitting import Fitter
+from wordtide.models.senses.known import NEVER, KnownSenses
+from wordtide.models.senses.novelty import Novelty
+from wordtide.models.senses.scan.posterior import Posterior
+from wordtide.models.senses.space import true_mean
 
-SENSITIVITY_RANGE = 1.5  # in margin, from sensitivity 0 to 1
-CANDIDATE_SLACK = 0.6
-SURELY_SAME_SENSE = 0.85  # likeness of contexts
-AS_NEW = 0.15  # a sense with less than this share of its own uses old
+LEAST_RISE = 4.0
+CERTAINTY = 0.9
 
 
 @dataclass(frozen=True, slots=True)
 class Birth:
-    """A sense confirmed as new. Its rows are the window's, the most typical first."""
+    """A sense confirmed as new. Its rows are the window's, the most telling first."""
 
     sense: int
     members: Ints
     old: Ints
 
 
-def find_birth(inventory: Inventory, scene: Scene, sensitivity: float) -> Birth | None:
-    """Give each promising cluster a sense, and stop at the first that is confirmed."""
-    least_margin = (0.5 - sensitivity) * SENSITIVITY_RANGE
-    inventory.register.wait()
-    for novelty in find_novelties(scene, inventory.window):
-        if novelty.margin <= least_margin - CANDIDATE_SLACK:
-            break
-        members, labels = scene.rows[novelty.members], inventory.labels(scene.rows)
-        known = _known_sense(inventory, scene, novelty, labels)
-        sense = inventory.scan.relabel(members, known or _own_sense(novelty, labels))
-        inventory.founders[members] = True
-        standing = inventory.register[sense]
-        if known or standing.announced:
-            continue
-        if novelty.lasting and novelty.margin > least_margin:
-            standing.patience, standing.announced = 0, True
-            old = np.flatnonzero(novelty.old & ~scene.remembered)
-            return Birth(sense, members, scene.rows[most_typical(scene.graph.points, old)])
-        standing.patience = PATIENCE
+def find_birth(
+    known: KnownSenses, novelties: Sequence[Novelty], fitter: Fitter, rng: Generator
+) -> Birth | None:
+    """The first cluster that is neither a known sense nor refuted by the sampler."""
+    for novelty in novelties:
+        rows = novelty.space.rows[novelty.members]
+        if returning := known_sense(known, novelty):
+            if returning not in known.scan.senses:
+                known.scan.relabel(rows, returning)
+        elif not was_seasonal(novelty) and (sense := _try_as_sense(known, novelty, fitter, rng)):
+            known.founders[rows] = True
+            known[sense].announced = int(known.usage.slices[-1])
+            known[sense].centre = true_mean(novelty.space.context[novelty.members])
+            return _birth(sense, novelty)
     return None
 
 
-def _known_sense(inventory: Inventory, scene: Scene, novelty: Novelty, labels: Ints) -> int | None:
+def known_sense(known: KnownSenses, novelty: Novelty) -> int | None:
     """The sense that this cluster is, if it was announced or was common in an earlier season."""
-    founding = scene.remembered | inventory.founders[np.maximum(scene.rows, 0)]
-    known = {}
-    for sense in np.unique(labels[labels != UNASSIGNED]).tolist():
-        standing = inventory.register[sense]
-        if standing.announced or standing.earlier_peak >= novelty.share / 2:
-            known[sense] = (labels == sense) & (founding if standing.announced else novelty.old)
-    others = novelty.old & ~np.isin(labels, list(known))
-    return scene.recognise(novelty.members, known, _bar(scene, novelty.members, others))
+    space, members = novelty.space, novelty.members
+    holder = commonest(known.scan.labels[space.rows[members]])
+    if known[holder].announced >= space.usage.slices[~novelty.old].min():
+        return holder
+    senses = [
+        sense
+        for sense, record in known.records.items()
+        if record.announced != NEVER or 2 * record.earlier_peak >= novelty.share
+    ]
+    return known.recognise(space.context[members], space.context[novelty.old], senses)
 
 
-def _bar(scene: Scene, members: Ints, others: Flags) -> float:
-    """In a narrow field all contexts are alike, so a known sense must be more so than the rest."""
-    if others.sum() < FEWEST_TO_COMPARE:
-        return SAME_SENSE
-    halfway = (1 + likeness(scene.context[members], scene.context[others])) / 2
-    return min(max(halfway, SAME_SENSE), SURELY_SAME_SENSE)
+def was_seasonal(novelty: Novelty) -> bool:
+    """Whether an old slice, even one that has left the window, clearly had half the share."""
+    old = slice(novelty.cluster.span + 1, None)
+    counts, totals = novelty.counts[old], np.bincount(novelty.ages)[old]
+    return bool((2 * (counts - 2 * np.sqrt(counts)) > novelty.share * totals).any())
 
 
-def _own_sense(novelty: Novelty, labels: Ints) -> int | None:
-    """The sense that holds most of the cluster, if it is as new as the cluster."""
-    sense = commonest(labels[novelty.members])
+def chance_of_birth(posterior: Posterior, sense: int, onset: int) -> float:
+    """The posterior probability that the share is now many times what it was before `onset`."""
+    if sense not in posterior.senses:
+        return 0.0
+    shares = posterior.draws[:, :, posterior.senses.index(sense)]
+    if not (before := np.less(posterior.slices, onset)).any():
+        return 1.0  # a short window holds no old slice, so the scan statistic stands alone
+    return float((shares[:, -2:].mean(axis=1) > LEAST_RISE * shares[:, before].mean(axis=1)).mean())
+
+
+def _try_as_sense(
+    known: KnownSenses, novelty: Novelty, fitter: Fitter, rng: Generator
+) -> int | None:
+    """The cluster keeps its label and every other use is free, so old uses can join it."""
+    space, scan, pinned = novelty.space, deepcopy(known.scan), known.pinned()
+    rows, onset = space.rows[novelty.members], int(space.usage.slices[~novelty.old].min())
+    sense = scan.relabel(rows, _own_sense(known, rows, onset))
+    pinned[rows] = True
+    if chance_of_birth(fitter.fit(scan, pinned, rng), sense, onset) < CERTAINTY:
+        return None
+    known.scan = scan
+    return sense
+
+
+def _own_sense(known: KnownSenses, rows: Ints, onset: int) -> int | None:
+    """The sense that a split made for these uses, if it has no part in the word's past."""
+    labels, old = known.scan.labels, known.usage.slices < onset
+    sense = commonest(labels[rows])
     own = labels == sense
-    holds = 2 * own[novelty.members].sum() >= len(novelty.members)
-    return sense if holds and (own & novelty.old).sum() <= AS_NEW * own.sum() else None
+    is_new = LEAST_RISE * own[old].sum() * (~old).sum() < own[~old].sum() * old.sum()
+    return sense if is_new and known[sense].announced == NEVER else None
+
+
+def _birth(sense: int, novelty: Novelty) -> Birth:
+    space, members = novelty.space, novelty.members
+    shown = members if novelty.cluster.misfit else space.most_typical(members)
+    old = np.setdiff1d(np.flatnonzero(novelty.old & ~space.remembered), novelty.cluster.uses)
+    return Birth(sense, space.rows[shown], space.rows[space.most_typical(old)])

@@ -1,45 +1,87 @@
-"""A scan for clusters of uses that are nearly all recent.
+"""Kulldorff's scan statistic, over sets of uses that may be a new sense.
 
-Clusters are formed without looking at time, so under no change the number of recent uses in one
-is binomial. The null allows a cluster to have doubled its share: growth is not news.
+A use joins a set without regard to its own date, so under no change the number of recent uses in
+one is binomial. The null allows a set to have doubled its share: growth is not news.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
-from wordtide.models.arrays import Floats, Ints, unit
-from wordtide.models.senses.space import Graph
+from wordtide.models.arrays import Flags, Floats, Ints, unit
+from wordtide.models.senses.space import Space, centred, principal_points, smoothed
 from wordtide.models.senses.usage import UNKNOWN
 
 ORDINARY_GROWTH = 2.0
-SEEDS = 60
-LARGEST_BALL = 300
-KEPT = 3  # of each kind of cluster
-MOST_OVERLAP = 0.2
+AGREEMENT_WEIGHT = 0.7  # of how a misfit resembles the recent ones, beside its surprise
+CENTRES, LARGEST_BALL, KEPT = 40, 300, 3  # these bound the cost of the search
 
 
 @dataclass(frozen=True, slots=True)
 class Cluster:
-    rows: Ints
+    uses: Ints
     span: int  # uses of this age or less are recent
-    log_ratio: float  # of the likelihoods: its own rate of recent uses against the null's
+    evidence: float  # a log-likelihood ratio, less the log of the number of such sets
+    misfit: bool = False
 
 
-def recent_clusters(graph: Graph, neighbours: Ints, ages: Ints, spans: Ints) -> list[Cluster]:
-    """The most surprising balls around the newest uses, and groups that share an adjacent word."""
+def neighbourhoods(space: Space, nearest: Ints, ages: Ints, spans: Ints) -> list[Cluster]:
+    """Balls around the newest uses, each cut where it is most surprisingly recent."""
+    centres = np.flatnonzero(ages == 0)
+    centres = centres[np.argsort(-(ages[nearest[centres]] <= 2).sum(axis=1), kind="stable")]
+    smooth = smoothed(space.points, nearest)
+    closeness = smooth[centres[:CENTRES]] @ unit(space.points + 2 * smooth).T
+    balls = np.argsort(-closeness, axis=1)[:, :LARGEST_BALL]
     recent = ages[:, None] <= spans
-    balls = _balls(graph, ages)
-    counts = recent[balls].cumsum(axis=1)
-    ratios = log_ratios(counts, np.arange(1, balls.shape[1] + 1)[:, None], recent.mean(axis=0))
-    sizes = ratios.max(axis=2).argmax(axis=1) + 1
-    around = [ball[:size] for ball, size in zip(balls, sizes, strict=True)]
-    kinds = (around, _collocations(neighbours, ages))
-    return [cluster for groups in kinds for cluster in _best_distinct(groups, ages, spans)]
+    sizes = np.arange(1, balls.shape[1] + 1)[:, None]
+    ratios = log_ratios(recent[balls].cumsum(axis=1), sizes, recent.mean(axis=0))
+    lasts = ratios.max(axis=2).argmax(axis=1)
+    return best_of([ball[: last + 1] for ball, last in zip(balls, lasts, strict=True)], ages, spans)
+
+
+def collocations(space: Space, ages: Ints, spans: Ints) -> list[Cluster]:
+    """Uses that share an adjacent word."""
+    neighbours = space.usage.neighbours
+    words, counts = np.unique(neighbours[ages == 0], return_counts=True)
+    repeated = words[(counts > 1) & (words != UNKNOWN)]
+    left, right = neighbours.T
+    return best_of([np.flatnonzero((left == w) | (right == w)) for w in repeated], ages, spans)
+
+
+def misfits(space: Space, ages: Ints, spans: Ints) -> list[Cluster]:
+    """The uses in which the word fits worst, and in the same way. The worst come first."""
+    surprise = standard_surprise(space, ages > spans[-1])
+    weights = expit(2 * surprise - 1)
+    points = _whitened(unit(principal_points(centred(space.word))), weights)
+    found = []
+    for span in spans.tolist():
+        recent = ages <= span
+        score = surprise + AGREEMENT_WEIGHT * _standard(agreement(points, weights, recent))
+        worst = np.argsort(-score, kind="stable")[: len(ages) // 4]
+        ratios = log_ratios(recent[worst].cumsum(), np.arange(len(worst)) + 1, recent.mean())
+        found.append(Cluster(worst[: ratios.argmax() + 1], span, float(ratios.max()), True))
+    return [max(found, key=lambda cluster: cluster.evidence)]
+
+
+def standard_surprise(space: Space, old: Flags) -> Floats:
+    """Where the encoder cannot say the word, a use's distance from the old ones stands in."""
+    surprise = space.usage.surprise
+    if np.isnan(surprise).any():
+        surprise = -(space.word @ space.word[old].mean(axis=0))
+    return _standard(surprise)
+
+
+def agreement(points: Floats, weights: Floats, recent: Flags) -> Floats:
+    """A linear discriminant of recent uses from old ones, in which no use has its own say."""
+    votes = weights * (recent - weights @ recent / weights.sum())
+    scores: Floats = points @ (votes @ points) - votes * (points**2).sum(axis=1)
+    return scores
 
 
 def log_ratios(recent: Ints, sizes: Ints, recent_share: Floats) -> Floats:
-    """One-sided binomial log-likelihood ratios for clusters with so many recent uses."""
+    """One-sided binomial log-likelihood ratios for sets with so many recent uses."""
     null = ORDINARY_GROWTH * recent_share / (1 + (ORDINARY_GROWTH - 1) * recent_share)
     rate = np.maximum(recent / sizes, null)
     rest = np.maximum(1 - rate, 1e-12)
@@ -47,33 +89,31 @@ def log_ratios(recent: Ints, sizes: Ints, recent_share: Floats) -> Floats:
     return ratios
 
 
-def _balls(graph: Graph, ages: Ints) -> Ints:
-    """For each of the newest uses with the newest neighbours, the uses nearest to it in order."""
-    seeds = np.flatnonzero(ages == 0)
-    seeds = seeds[np.argsort(-(ages[graph.nearest[seeds]] <= 2).sum(axis=1), kind="stable")[:SEEDS]]
-    smooth = graph.smooth(graph.points)
-    distances = -(smooth[seeds] @ unit(0.3 * graph.points + 0.7 * smooth).T)
-    return np.argsort(distances, axis=1)[:, :LARGEST_BALL]
-
-
-def _collocations(neighbours: Ints, ages: Ints) -> list[Ints]:
-    words, counts = np.unique(neighbours[ages == 0], return_counts=True)
-    repeated = words[(counts > 1) & (words != UNKNOWN)]
-    left, right = neighbours.T
-    return [np.flatnonzero((left == word) | (right == word)) for word in repeated]
-
-
-def _best_distinct(groups: list[Ints], ages: Ints, spans: Ints) -> list[Cluster]:
-    if not groups:
+def best_of(sets: Sequence[Ints], ages: Ints, spans: Ints) -> list[Cluster]:
+    """The most surprising few that hardly overlap, each at its best span."""
+    if not (sets := [uses for uses in sets if len(uses)]):
         return []
-    recent = ages[:, None] <= spans
-    counts = np.array([recent[rows].sum(axis=0) for rows in groups])
-    ratios = log_ratios(counts, np.array([[len(rows)] for rows in groups]), recent.mean(axis=0))
+    recent, sizes = ages[:, None] <= spans, np.array([[len(uses)] for uses in sets])
+    counts = np.array([recent[uses].sum(axis=0) for uses in sets])
+    # Big sets are few, so there were fewer chances to find one by luck.
+    evidence = log_ratios(counts, sizes, recent.mean(axis=0)) - np.log(len(ages) / sizes)
     taken = np.zeros(len(ages), bool)
     clusters: list[Cluster] = []
-    for index in np.argsort(-ratios.max(axis=1), kind="stable"):
-        rows, best = groups[index], ratios[index].argmax()
-        if len(clusters) < KEPT and taken[rows].mean() <= MOST_OVERLAP:
-            taken[rows] = True
-            clusters.append(Cluster(rows, int(spans[best]), float(ratios[index, best])))
+    for index in np.argsort(-evidence.max(axis=1), kind="stable"):
+        uses, best = sets[index], evidence[index].argmax()
+        if len(clusters) < KEPT and 5 * taken[uses].sum() <= len(uses):
+            taken[uses] = True
+            clusters.append(Cluster(uses, int(spans[best]), float(evidence[index, best])))
     return clusters
+
+
+def _standard(values: Floats) -> Floats:
+    scores: Floats = (values - values.mean()) / max(values.std(), 1e-9)
+    return scores
+
+
+def _whitened(points: Floats, weights: Floats) -> Floats:
+    points = points - weights @ points / weights.sum()
+    variances, axes = np.linalg.eigh((points.T * weights) @ points)
+    whitened: Floats = points @ axes / np.sqrt(variances + variances.mean() / 3 + 1e-9)
+    return whitened

@@ -1,43 +1,37 @@
-"""A few uses of each sense, kept after they have left the window."""
+"""An even sample of the uses that have left the window, and the examples of seeded senses."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.random import Generator
 
 from wordtide.models.arrays import Floats, Ints, State, nest, unnest
 from wordtide.models.senses.usage import Usage
 
-USES_PER_SENSE = 96
-MOST_USES = 576
+MOST_USES = 400
 
 
 @dataclass(frozen=True, slots=True)
 class Memory:
     usage: Usage
-    senses: Ints
-    lots: Floats  # the lowest are kept, which makes each sense's uses a uniform sample
+    lots: Floats  # the lowest are kept; a seed's is minus the id of its sense
 
-    def add(self, usage: Usage, senses: Ints, rng: Generator) -> Self:
-        """When it is full, the senses with the most uses here give way, so none is forgotten."""
-        usage, senses = self.usage.join(usage), np.concatenate([self.senses, senses])
-        lots = np.concatenate([self.lots, rng.random(len(senses) - len(self.senses))])
-        order = np.lexsort((lots, senses))
-        ranks = np.arange(len(order)) - np.searchsorted(senses[order], senses[order])
-        fairest = np.lexsort((-senses[order], ranks))[:MOST_USES]
-        kept = np.sort(order[fairest[ranks[fairest] < USES_PER_SENSE]])
-        return type(self)(usage.take(kept), senses[kept], lots[kept])
+    @property
+    def seeds(self) -> Ints:
+        """For each use, the sense that it is an example of, or 0."""
+        return np.maximum(-self.lots, 0).astype(np.int64)
+
+    def add(self, usage: Usage, lots: Floats) -> Self:
+        usage, lots = self.usage.join(usage), np.concatenate([self.lots, lots])
+        kept = np.sort(np.argsort(lots, kind="stable")[: MOST_USES + (lots < 0).sum()])
+        return type(self)(usage.take(kept), lots[kept])
 
     def merge(self, keep: int, drop: int) -> Self:
-        return type(self)(self.usage, np.where(self.senses == drop, keep, self.senses), self.lots)
+        return type(self)(self.usage, np.where(self.lots == -drop, -keep, self.lots))
 
     def state(self) -> State:
-        return {**nest("usage", self.usage.state()), "senses": self.senses, "lots": self.lots}
+        return {**nest("usage", self.usage.state()), "lots": self.lots}
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        usage = Usage.restore(unnest("usage", state))
-        return cls(
-            usage, state.get("senses", np.zeros(0, np.int64)), state.get("lots", np.zeros(0))
-        )
+        return cls(Usage.restore(unnest("usage", state)), state.get("lots", np.zeros(0)))

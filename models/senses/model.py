@@ -1,24 +1,25 @@
-"""One word's senses over a rolling window: Infinite SCAN, steered by embeddings."""
+"""One word's senses over a rolling window: Infinite SCAN, with moves proposed from vectors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
-from wordtide.models.arrays import Floats, Ints, State, unit
-from wordtide.models.senses import Stage
-from wordtide.models.senses.births import Birth, find_birth
-from wordtide.models.senses.inventory import Inventory
-from wordtide.models.senses.novelty import STRAY_USES, is_new_word
-from wordtide.models.senses.proposals import restructure
-from wordtide.models.senses.scan.emission import GaussianEmission
+from wordtide.models.arrays import Ints, State, nest, unnest
+from wordtide.models.senses import DEFAULT_FALSE_ALERTS, Stage
+from wordtide.models.senses.arrival import Arrival
+from wordtide.models.senses.births import CERTAINTY, Birth, chance_of_birth, find_birth
+from wordtide.models.senses.change import change
+from wordtide.models.senses.fitting import Fitter
+from wordtide.models.senses.known import NEVER, KnownSenses
+from wordtide.models.senses.novelty import LASTING_USES, OLD_SLICES, find_novelties
+from wordtide.models.senses.regrouping import regroup
 from wordtide.models.senses.scan.posterior import Posterior
-from wordtide.models.senses.space import Space, most_typical
+from wordtide.models.senses.space import Space, nearest_neighbours, true_mean
 from wordtide.models.senses.usage import FEWEST_USES, Usage
 
-EMITTED_COMPONENTS = 32
-WORD_WEIGHT = 0.3  # the vectors have already seen the words
+FADED_SHARE = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +27,9 @@ class Refit:
     posterior: Posterior
     stages: dict[int, Stage]
     typical: dict[int, Ints]  # each sense's rows of the window, the most typical first
+    change: float | None
     birth: Birth | None
-    new_word: bool
+    arrival: Ints | None  # if the word itself is new, its rows since then, in the same order
 
 
 class SenseModel:
@@ -36,93 +38,148 @@ class SenseModel:
     def __init__(
         self,
         window: int,
-        sensitivity: float = 0.5,
+        false_alerts: float = DEFAULT_FALSE_ALERTS,
         embeddings: bool = True,
         state: State | None = None,
     ) -> None:
-        state = state or {}
-        self.inventory = Inventory(window, state)
-        self._sensitivity, self._embeddings = sensitivity, embeddings
-        self._word_weight = WORD_WEIGHT if embeddings else 1.0
-        self._since: Ints = state.get("since", np.zeros(0, np.int64))  # the first slice watched
-        self._introduced = bool(state.get("introduced", False))
+        self.known = KnownSenses(window, state or {})
+        self._arrival = Arrival(unnest("arrival", state or {}))
+        self._false_alerts, self._embeddings = false_alerts, embeddings
 
     def state(self) -> State:
-        introduced = np.array(self._introduced)
-        return {**self.inventory.state(), "since": self._since, "introduced": introduced}
+        return self.known.state() | nest("arrival", self._arrival.state())
 
     def update(
-        self, number: int, usage: Usage, lemmas: Sequence[Sequence[str]], rng: Generator
+        self,
+        number: int,
+        usage: Usage,
+        lemmas: Sequence[Sequence[str]],
+        rng: Generator,
+        stream_size: float = 1.0,
     ) -> Refit | None:
-        """Add the next slice, which may be empty, and refit. None if there are too few uses."""
-        inventory, scan = self.inventory, self.inventory.scan
-        self._since = np.append(self._since, number)[:1]
-        inventory.advance(number, usage, lemmas, rng)
-        if inventory.usage.original.sum() < FEWEST_USES:
+        """Add the next slice, which may be empty, and refit. None if there are too few uses.
+
+        `stream_size` is the number of messages that the slice's sampled uses came from.
+        """
+        known = self.known
+        known.advance(number, usage, lemmas, rng)
+        self._arrival.add(number, int(usage.original.sum()), stream_size)
+        if not self._has_senses:
             return None
-        space = Space.of(inventory.memory.usage, inventory.usage)
-        emission = _emission(space) if self._embeddings else None
-        birth = self._revise(space, emission, rng) if len(usage) else None
-        posterior = scan.fit(
-            rng,
-            moves=False,
-            emission=emission,
-            word_weight=self._word_weight,
-            pinned=inventory.pinned(),
+        space = Space.of(known.memory.usage, known.usage)
+        fitter, evidence = Fitter(known, space, self._embeddings), space.take(space.usage.original)
+        arrival = self._new_word(evidence)
+        birth = self._revise(evidence, fitter, arrival is None, rng) if len(usage) else None
+        posterior = fitter.fit(known.scan, known.pinned(), rng)
+        typical = self._typical(space.take(~space.remembered))
+        if arrival is not None:
+            self._announce(int(np.bincount(posterior.labels[arrival]).argmax()))
+        birth = birth or self._seeded_birth(typical)
+        moved = change(evidence) if len(usage) else None
+        return Refit(posterior, self._stages(posterior), typical, moved, birth, arrival)
+
+    def classify(self, usage: Usage, lemmas: Sequence[Sequence[str]]) -> list[int] | None:
+        """The most probable sense of each use, from which nothing is learned."""
+        known = self.known
+        if not (known.scan.senses and self._has_senses):
+            return None
+        space = Space.of(known.memory.usage, known.usage.join(usage))
+        return Fitter(known, space, self._embeddings).classify(lemmas)
+
+    def seed(self, examples: Usage) -> int | None:
+        """A new sense that is given the uses like these. None until the word has senses."""
+        known = self.known
+        if not known.scan.senses:
+            return None
+        sense = known.scan.new_id()
+        known[sense].held = True
+        examples = replace(examples, original=np.zeros(len(examples), bool))
+        known.memory = known.memory.add(examples, np.full(len(examples), -float(sense)))
+        fitter = Fitter(known, Space.of(known.memory.usage, known.usage), self._embeddings)
+        known.scan.relabel(
+            (fitter.nearest_senses(known.scan.labels) == sense) & ~known.pinned(), sense
         )
-        stages = inventory.register.review(posterior, set(inventory.memory.senses.tolist()))
-        return Refit(posterior, stages, self._typical(posterior, space), birth, self._introduce())
+        return sense
 
-    def classify(self, usage: Usage, lemmas: Sequence[str]) -> int | None:
-        """The most probable sense of one use, from which nothing is learned."""
-        inventory, senses = self.inventory, self.inventory.scan.senses
-        if not senses or inventory.usage.original.sum() < FEWEST_USES:
-            return None
-        scores = inventory.scan.log_probabilities(lemmas, self._word_weight)
+    @property
+    def _has_senses(self) -> bool:
+        return bool(self.known.usage.original.sum() >= FEWEST_USES)
+
+    def _revise(self, space: Space, fitter: Fitter, test: bool, rng: Generator) -> Birth | None:
+        """Place the new uses, split and merge the senses, then look for a new one."""
+        known, nearest = self.known, nearest_neighbours(space.points)
+        self._place_newcomers(fitter, rng)
         if self._embeddings:
-            emission = _emission(Space.of(inventory.memory.usage, inventory.usage.join(usage)))
-            scores = scores + emission(np.append(inventory.slots(), -1), len(senses))[-1]
-        return senses[int(scores.argmax())]
+            regroup(known, space, nearest, rng)
+        if not test:
+            return None
+        labels = np.where(space.remembered, 0, known.scan.labels[np.maximum(space.rows, 0)])
+        untold = [sense for sense in known.scan.senses if known[sense].announced == NEVER]
+        senses = [np.flatnonzero(labels == sense) for sense in untold]
+        novelties = find_novelties(space, nearest, senses, known.window, self._false_alerts)
+        return find_birth(known, novelties, fitter, rng)
 
-    def _revise(
-        self, space: Space, emission: GaussianEmission | None, rng: Generator
-    ) -> Birth | None:
-        """Place the new uses, look for a new sense, then split and merge the others."""
-        scene = space.scene()
-        if not emission:
-            self.inventory.scan.fit(rng, pinned=self.inventory.pinned())
-            return find_birth(self.inventory, scene, self._sensitivity)
-        self._place_newcomers(emission)
-        birth = find_birth(self.inventory, scene, self._sensitivity)
-        restructure(self.inventory, scene, rng)
-        return birth
+    def _place_newcomers(self, fitter: Fitter, rng: Generator) -> None:
+        scan = self.known.scan
+        newcomers, seeded = scan.labels == 0, set(self.known.memory.seeds.tolist())
+        if not scan.senses and self._embeddings:
+            scan.relabel(newcomers)
+        elif scan.senses:
+            nearest = fitter.nearest_senses(scan.labels)
+            for sense in np.unique(nearest[newcomers]).tolist():
+                if self._embeddings or sense in seeded:
+                    scan.relabel(newcomers & (nearest == sense), sense)
+        if not self._embeddings:
+            scan.fit(rng, pinned=self.known.pinned())
 
-    def _place_newcomers(self, emission: GaussianEmission) -> None:
-        scan, slots = self.inventory.scan, self.inventory.slots()
-        if not (senses := scan.senses):
-            scan.relabel(slots < 0)
-            return
-        scores = emission(slots, len(senses)) + np.log(np.bincount(slots[slots >= 0]))
-        for slot, sense in enumerate(senses):
-            scan.relabel((slots < 0) & (scores.argmax(axis=1) == slot), sense)
+    def _new_word(self, space: Space) -> Ints | None:
+        usage = space.usage
+        if (onset := self._arrival.onset(usage.authors)) is None:
+            return None
+        return space.rows[
+            space.most_typical(np.flatnonzero((usage.slices >= onset) & ~space.remembered))
+        ]
 
-    def _introduce(self) -> bool:
-        """Decide once, when it has lasted into a second slice, whether the word itself is new."""
-        usage = self.inventory.usage
-        slices = usage.slices[usage.original]
-        if self._introduced or slices[STRAY_USES] == slices[-1]:
-            return False
-        self._introduced = True
-        return is_new_word(self.inventory.memory.usage.join(usage), int(self._since[0]))
+    def _seeded_birth(self, typical: dict[int, Ints]) -> Birth | None:
+        """A person asked for this sense, so it needs only a few uses, one of them just now."""
+        known, usage = self.known, self.known.usage
+        for sense in sorted(typical.keys() & set(known.memory.seeds.tolist())):
+            rows = typical[sense][usage.original[typical[sense]]]
+            is_now = (usage.slices[rows] == usage.slices[-1]).any()
+            if known[sense].announced == NEVER and len(rows) > LASTING_USES and is_now:
+                self._announce(sense)
+                others = (own for other, own in typical.items() if other != sense)
+                return Birth(sense, rows, max(others, key=len, default=rows[:0]))
+        return None
 
-    def _typical(self, posterior: Posterior, space: Space) -> dict[int, Ints]:
-        points, typical = unit(space.window_points), {}
-        for sense in posterior.senses:
-            rows = most_typical(points, np.flatnonzero(posterior.labels == sense))
-            typical[sense] = rows[np.argsort(~self.inventory.usage.original[rows], kind="stable")]
+    def _announce(self, sense: int) -> None:
+        self.known[sense].announced = int(self.known.usage.slices[-1])
+
+    def _typical(self, window: Space) -> dict[int, Ints]:
+        """It also moves each sense's centre, unless that was fixed by an announcement."""
+        known, labels, typical = self.known, self.known.scan.labels, {}
+        for sense in known.scan.senses:
+            rows = window.most_typical(np.flatnonzero(labels == sense))
+            typical[sense] = rows[np.argsort(~window.usage.original[rows], kind="stable")]
+            record = known[sense]
+            if record.centre is None or (record.announced == NEVER and len(rows) >= FEWEST_USES):
+                record.centre = true_mean(window.context[rows])
         return typical
 
-
-def _emission(space: Space) -> GaussianEmission:
-    points: Floats = space.window_points[:, :EMITTED_COMPONENTS]
-    return GaussianEmission(points)
+    def _stages(self, posterior: Posterior) -> dict[int, Stage]:
+        """A candidate is new by its shares, and has not passed the other tests."""
+        known, slices = self.known, posterior.slices
+        stages: dict[int, Stage] = dict.fromkeys(known.dormant(), "faded")
+        for sense, shares in zip(posterior.senses, posterior.shares.T, strict=True):
+            record = known[sense]
+            record.peak = max(record.peak, float(shares[-2:].min()))
+            stages[sense] = "faded" if shares[-OLD_SLICES:].max() < FADED_SHARE else "confirmed"
+            if len(slices) >= 2 * OLD_SLICES and not (record.protected or record.earlier_peak):
+                is_new = chance_of_birth(posterior, sense, slices[-OLD_SLICES]) >= CERTAINTY
+                stages[sense] = (
+                    "candidate" if is_new and stages[sense] != "faded" else stages[sense]
+                )
+        for sense, stage in stages.items():
+            if stage == "faded":
+                known[sense].earlier_peak = known[sense].peak
+        return stages

@@ -1,127 +1,140 @@
-"""Tells a new sense from a new topic.
+"""Which clusters of recent uses deserve to be put to the sampler as a new sense.
 
-A cluster of recent uses must be new beyond chance, and then pass two tests. Support: it has enough
-uses of its own. Effect: it moves the word further than this word's turnover of topics does.
+docs/senses.md explains each test, and how its constants were chosen.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from math import log, log1p
+from math import log
 
 import numpy as np
+from scipy.special import betaincinv
 
 from wordtide.models.arrays import Flags, Ints
-from wordtide.models.senses.clusters import Cluster, recent_clusters
-from wordtide.models.senses.effect import effect, recent_share
-from wordtide.models.senses.space import Scene, likeness, most_typical
-from wordtide.models.senses.usage import FEWEST_USES, UNKNOWN, Usage
+from wordtide.models.senses import DEFAULT_FALSE_ALERTS
+from wordtide.models.senses.clusters import (
+    Cluster,
+    best_of,
+    collocations,
+    misfits,
+    neighbourhoods,
+)
+from wordtide.models.senses.space import Space, distance
+from wordtide.models.senses.usage import UNKNOWN, commonest_share
 
-OLD_SLICES = 4
-OLD_USES = 10
-STRAY_USES = 2
+OLD_SLICES, OLD_USES = 4, 10
 LONGEST_SPAN = 8  # slices, or a third of a longer window
-USES_IN_OTHER_SLICES = 3  # beside the cluster's busiest one
-LEAST_RISE = 6.0  # the cluster's recent share over its old one
-LEAST_SURPRISE = 1.8  # a log-likelihood ratio, less the log of the number of chances
-
-LEAST_SUPPORT = 1.85  # the log of a number of uses
-OLD_USE_POWER = 0.28
-KINSHIP_COST = 12.0  # support owed for each unit of likeness to the nearest old uses...
-KINSHIP_FREE = 0.83  # ...beyond this
-
-LEAST_EFFECT = -4.8
+LASTING_USES = 2  # beside those of the cluster's busiest slice
+LEAST_EVIDENCE = 4.5
+LEAST_MISFIT_EVIDENCE = 11.0
+LEAST_EFFECT = 0.4
+SHARE_POWER = 2 / 3
+AMPLE_USES = 40
+LEAST_DRIFT = 0.01
 
 
 @dataclass(frozen=True, slots=True)
 class Novelty:
-    members: Ints  # the cluster's recent uses, the most typical first
-    old: Flags  # every use from before them
-    share: float
-    support: float
-    effect: float
-    lasting: bool  # not the story of a single slice
+    """A cluster as the tests see it. Ages count the slices that have uses, from 0."""
+
+    space: Space
+    ages: Ints
+    cluster: Cluster
 
     @property
-    def margin(self) -> float:
-        """Positive if both tests pass at the default sensitivity."""
-        return min(self.support - LEAST_SUPPORT, self.effect - LEAST_EFFECT)
+    def old(self) -> Flags:
+        return self.ages > self.cluster.span
+
+    @property
+    def members(self) -> Ints:
+        """The cluster's recent uses."""
+        return self.cluster.uses[~self.old[self.cluster.uses]]
+
+    @property
+    def counts(self) -> Ints:
+        return np.bincount(self.ages[self.cluster.uses], minlength=self.ages.max() + 1)
+
+    @property
+    def share(self) -> float:
+        """Of the two newest slices: the low end of Jeffreys' 90% interval."""
+        own, total = self.counts[:2].sum(), (self.ages < 2).sum()
+        return float(betaincinv(own + 0.5, total - own + 0.5, 0.05))
+
+    @property
+    def is_phrase(self) -> bool:
+        return commonest_share(self.space.usage.neighbours[self.members]) > 0.5
 
 
-def find_novelties(scene: Scene, window: int) -> list[Novelty]:
-    """Clusters that reach into the newest slice and had next to no uses before, the best first."""
-    slices, ranks = np.unique(scene.usage.slices, return_inverse=True)
-    ages = len(slices) - 1 - ranks  # slices without uses do not count
-    spans = np.array(
-        [
-            span
-            for span in range(1, min(max(LONGEST_SPAN, window // 3), len(slices) - OLD_SLICES))
-            if (ages > span).sum() >= OLD_USES and (ages[scene.remembered] > span).all()
-        ]
-    )
-    if not len(spans):
+def find_novelties(
+    space: Space, nearest: Ints, senses: Sequence[Ints], window: int, false_alerts: float
+) -> list[Novelty]:
+    """The clusters that pass every test, the strongest first. `senses` are clusters too."""
+    ranks = np.unique(space.usage.slices, return_inverse=True)[1]
+    ages = ranks.max() - ranks
+    if not len(spans := _spans(ages, space.remembered, window)):
         return []
-    clusters = recent_clusters(scene.graph, scene.usage.neighbours, ages, spans)
-    return sorted(_judge(clusters, scene, ages), key=lambda novelty: -novelty.margin)
+    clusters = [
+        *neighbourhoods(space, nearest, ages, spans),
+        *collocations(space, ages, spans),
+        *best_of(senses, ages, spans),
+        *misfits(space, ages, spans),
+    ]
+    leeway = log(false_alerts / DEFAULT_FALSE_ALERTS)
+    novelties = (Novelty(space, ages, cluster) for cluster in clusters)
+    passed = [novelty for novelty in novelties if all(test(novelty, leeway) for test in TESTS)]
+    return sorted(passed, key=lambda novelty: -novelty.cluster.evidence)
 
 
-def is_new_word(usage: Usage, watched_since: int) -> bool:
-    """Whether all the uses that a word has had, a few strays aside, follow a telling silence."""
-    slices = usage.slices[usage.original][STRAY_USES:]
-    silence, life = slices[0] - watched_since, slices[-1] - slices[0] + 1
-    missed = silence * len(slices) / life  # the uses that an old word would have had meanwhile
-    authors = usage.authors[usage.original]
-    alone = authors[0] != UNKNOWN and 2 * np.bincount(authors).max() > len(authors)
-    return bool(silence >= OLD_SLICES and missed >= FEWEST_USES and not alone)
+def beats_chance(novelty: Novelty, leeway: float) -> bool:
+    least = LEAST_MISFIT_EVIDENCE if novelty.cluster.misfit else LEAST_EVIDENCE
+    return novelty.cluster.evidence > least - leeway and len(novelty.members) > LASTING_USES
 
 
-def _judge(clusters: list[Cluster], scene: Scene, ages: Ints) -> Iterator[Novelty]:
-    totals = np.bincount(ages)
-    for cluster in clusters:
-        old = ages > cluster.span
-        members = cluster.rows[~old[cluster.rows]]
-        counts = np.bincount(ages[cluster.rows], minlength=len(totals))
-        # Big clusters are few, so there were fewer chances to find one by luck.
-        surprise = cluster.log_ratio - log(len(ages) / len(cluster.rows))
-        if surprise <= LEAST_SURPRISE or not counts[0] or _is_flood(scene.usage.authors, members):
-            continue
-        share = recent_share(members, ages)
-        if _was_in_use(counts, totals, cluster.span, share):
-            continue
-        yield Novelty(
-            members=most_typical(scene.graph.points, members),
-            old=old,
-            share=share,
-            support=_support(scene, members, old, len(cluster.rows) - len(members)),
-            effect=effect(scene, members, old, ages),
-            lasting=len(members) - counts[: cluster.span + 1].max() >= USES_IN_OTHER_SLICES,
-        )
+def lasts(novelty: Novelty, leeway: float) -> bool:
+    """It is not the story of one slice, nor of slices that are over."""
+    recent = novelty.counts[: novelty.cluster.span + 1]
+    return bool(recent[0] and recent.sum() - recent.max() >= LASTING_USES)
 
 
-def _was_in_use(counts: Ints, totals: Ints, span: int, share: float) -> bool:
-    """Whether old slices hold too much of the cluster, spread out or in one earlier season."""
-    recent, old = slice(span + 1), slice(span + 1, None)
-    before = (counts[old].sum() + 0.5) / totals[old].sum()
-    rise = counts[recent].sum() / totals[recent].sum() / before
-    season = (counts[old] >= 4) & (counts[old] >= share / 2 * totals[old])
-    return bool(rise < LEAST_RISE or season.any())
+def has_many_voices(novelty: Novelty, leeway: float) -> bool:
+    """No author wrote most of it, unless they write most of the rest too."""
+    authors, members = novelty.space.usage.authors, novelty.members
+    busiest = np.bincount(authors[members]).argmax()
+    wrote_it, wrote_rest = authors[members] == busiest, np.delete(authors, members) == busiest
+    return bool(busiest == UNKNOWN or wrote_it.mean() <= 0.5 or wrote_rest.mean() >= 0.5)
 
 
-def _is_flood(authors: Ints, members: Ints) -> bool:
-    """Whether one author wrote most of the cluster, and does not write most of the rest too."""
-    names, counts = np.unique(authors[members], return_counts=True)
-    busiest = names[counts.argmax()]
-    elsewhere = np.delete(authors, members) == busiest
-    return bool(busiest != UNKNOWN and 2 * counts.max() > len(members) and elsewhere.mean() < 0.5)
+def is_more_than_a_topic(novelty: Novelty, leeway: float) -> bool:
+    """A code word turns up beside any word. Other senses must move the word a long way."""
+    if novelty.cluster.misfit:
+        return not novelty.is_phrase
+    return effect(novelty) > LEAST_EFFECT * np.exp(-leeway / 2)
 
 
-def _support(scene: Scene, members: Ints, old: Flags, old_members: int) -> float:
-    """The log of the cluster's size. One that borders on old usage needs many more uses."""
-    kinship = max(_kinship(scene, members, old) - KINSHIP_FREE, 0)
-    return log(len(members)) - OLD_USE_POWER * log1p(old_members) - KINSHIP_COST * kinship
+def effect(novelty: Novelty) -> float:
+    """How far the cluster lies from the old uses, over how far the word's other uses drifted."""
+    space, members, old = novelty.space, novelty.members, novelty.old
+    others = np.setdiff1d(np.flatnonzero(~old), members)
+    drift = distance(space.word[others], space.word[old]) if len(others) > OLD_USES else 0
+    word = distance(space.word[members], space.word[old]) / (drift + LEAST_DRIFT)
+    topic = distance(space.context[members], space.context[old])
+    return float(word * topic * novelty.share**SHARE_POWER * min(len(members) / AMPLE_USES, 1))
 
 
-def _kinship(scene: Scene, members: Ints, old: Flags) -> float:
-    """How like the cluster's contexts are those of the tenth of old uses nearest to it."""
-    rows, points = np.flatnonzero(old), scene.graph.points
-    order = np.argsort(-(points[rows] @ points[members].sum(axis=0)), kind="stable")
-    return likeness(scene.context[members], scene.context[rows[order[: max(10, len(rows) // 10)]]])
+TESTS: list[Callable[[Novelty, float], bool]] = [
+    beats_chance,
+    lasts,
+    has_many_voices,
+    is_more_than_a_topic,
+]
+
+
+def _spans(ages: Ints, remembered: Flags, window: int) -> Ints:
+    """The ages up to which uses may count as recent, and leave enough history."""
+
+    def possible() -> Iterator[int]:
+        for span in range(1, min(max(LONGEST_SPAN, window // 3), ages.max() + 1 - OLD_SLICES)):
+            if (ages > span).sum() >= OLD_USES and (ages[remembered] > span).all():
+                yield span
+
+    return np.fromiter(possible(), np.int64)

@@ -1,4 +1,4 @@
-"""What is kept of each sampled use: vectors and hashes, never text."""
+"""What is kept of each sampled use: vectors, numbers and hashes, never text."""
 
 from dataclasses import dataclass, fields
 from typing import Self
@@ -8,7 +8,7 @@ import numpy as np
 from wordtide.models.arrays import Flags, Floats, Ints, State, unit
 
 FEWEST_USES = 20  # original ones, for a word to have senses at all
-UNKNOWN = 0  # in place of the hash of a missing neighbour or author
+UNKNOWN = 0  # in place of a missing neighbour, author or substitute
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +19,11 @@ class Usage:
     places: Ints  # in the slice's sample
     word: Ints  # [uses, d], packed: the word as it reads here
     context: Ints  # [uses, d], packed: what the words around it are about
+    surprise: Floats  # -log P(word | context), or NaN if the encoder cannot say
+    substitutes: Ints  # [uses, k]: the encoder's codes for what it expected instead
     neighbours: Ints  # [uses, 2]: hashes of the nearest content word on each side
     authors: Ints  # short hashes
+    capital: Flags  # whether the word begins with one
     original: Flags  # neither a near-copy nor boilerplate, so it counts as evidence
 
     def __len__(self) -> int:
@@ -42,7 +45,7 @@ class Usage:
     def restore(cls, state: State) -> Self:
         """With no state, there are no uses."""
         nothing = np.zeros(0, np.int64)
-        columns = {field.name: state.get(field.name, nothing) for field in fields(cls)}
+        columns = {field.name: state[field.name] if state else nothing for field in fields(cls)}
         return cls(**columns | {"original": columns["original"].astype(bool)})
 
 
@@ -55,3 +58,10 @@ def pack(vectors: Floats) -> Ints:
 
 def unpack(packed: Ints) -> Floats:
     return unit(packed.astype(np.float32))
+
+
+def commonest_share(hashes: Ints) -> float:
+    """The share of rows that hold the value which most rows hold."""
+    rows = hashes.reshape(len(hashes), -1)
+    values, counts = np.unique(rows[rows != UNKNOWN], return_counts=True)
+    return float((rows == values[counts.argmax()]).any(axis=1).mean()) if len(values) else 0.0

@@ -115,7 +115,7 @@ def _judge(settings: Settings, resources: Resources, untried: Verdict) -> Verdic
         untried.candidate.word,
         resources,
         window=len(untried.samples),
-        sensitivity=settings.sensitivity,
+        false_alerts=settings.false_alert_rate,
         seed=settings.seed,
         embeddings=settings.embeddings,
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import islice
+from typing import NamedTuple
 
 from wordtide.stream.matching.patterns import UNSPACED
 from wordtide.stream.matching.tokens import content_lemma, tokens
@@ -25,13 +26,18 @@ def sentence_around(text: str, start: int, end: int, words_each_side: int) -> tu
     return before + text[start:end] + after, len(before), len(before) + end - start
 
 
-def context_lemmas(
+class ContextWord(NamedTuple):
+    form: str  # as it is written, in lower case
+    lemma: str
+
+
+def context_words(
     text: str, start: int, end: int, language: str, each_side: int = 5
-) -> tuple[list[str], list[str]]:
-    """Lemmas of the content words before and after a use in its sentence, the nearest first."""
+) -> tuple[list[ContextWord], list[ContextWord]]:
+    """The content words before and after a use in its sentence, the nearest first."""
     before, after = _sides(text, start, end, 2 * each_side * _CHARACTERS_PER_WORD)
-    left = _first_lemmas(reversed([*tokens(before, language)]), language, each_side)
-    return left, _first_lemmas(tokens(after, language), language, each_side)
+    left = _first_words(reversed([*tokens(before, language)]), language, each_side)
+    return left, _first_words(tokens(after, language), language, each_side)
 
 
 def _cut(side: str, words: int) -> str:
@@ -51,6 +57,8 @@ def _sides(text: str, start: int, end: int, reach: int) -> tuple[str, str]:
     return text[first:start], text[end:last]
 
 
-def _first_lemmas(found: Iterable[tuple[str, str | None]], language: str, count: int) -> list[str]:
-    lemmas = (content_lemma(base, language) for _, base in found if base)
-    return list(islice(filter(None, lemmas), count))
+def _first_words(
+    found: Iterable[tuple[str, str | None]], language: str, count: int
+) -> list[ContextWord]:
+    pairs = ((base, content_lemma(base, language)) for _, base in found if base)
+    return list(islice((ContextWord(base.lower(), lemma) for base, lemma in pairs if lemma), count))

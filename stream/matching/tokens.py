@@ -67,11 +67,16 @@ def token_table(texts: pl.Series, language: str) -> pl.DataFrame:
     return table.with_columns(lemma=found).cast(_TABLE)
 
 
+def is_unspaced(word: str) -> bool:
+    """Whether all of it is in a script that puts no spaces between words."""
+    return all(map(_UNSPACED.match, word))
+
+
 def joined(phrase: Sequence[str], language: str) -> str:
     """Words as they stand together in a text, and so as a watched entry."""
-    text, is_unspaced = "", segmenter(language) and language != "ko"
+    text, may_touch = "", segmenter(language) and language != "ko"
     for word in phrase:
-        touches = not text or (is_unspaced and _UNSPACED.search(text[-1] + word[0]))
+        touches = not text or (may_touch and _UNSPACED.search(text[-1] + word[0]))
         text += word if touches else f" {word}"
     return text
 

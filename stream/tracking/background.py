@@ -1,6 +1,6 @@
 """The sample of the whole stream: the mood that words are judged against, and its own turns."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -12,7 +12,7 @@ from wordtide.stream.store import schema
 from wordtide.stream.tracking.mood import MoodTracker, first_compared, with_movers
 from wordtide.stream.tracking.polarity import Mood, Scored
 from wordtide.stream.tracking.results import Results
-from wordtide.stream.tracking.sampling import background_ranks
+from wordtide.stream.tracking.sampling import background_ranks, sampled_share
 from wordtide.stream.tracking.track import Track, stored_use
 from wordtide.stream.tracking.workspace import Workspace
 
@@ -38,6 +38,13 @@ class BackgroundTrack(Track):
             rows = self._workspace.rows(schema.samples, self.key, number)
             sample = [stored_use(row) for row in sorted(rows, key=lambda row: row["time"])]
         return self._tracker.mood(sample) if sample else None
+
+    def messages(self, number: int) -> float:
+        """Distinct ones, estimated from the sample so that every shard gets the same figure."""
+        ranks: Collection[int] = self.sample.uses
+        if number != self._open:
+            ranks = [row["rank"] for row in self._workspace.rows(schema.samples, self.key, number)]
+        return len(ranks) / sampled_share(ranks, self._workspace.settings.background)
 
     def close(self) -> None:
         """After the words, since an event names those that moved."""

@@ -200,22 +200,24 @@ class Engine:
         self, number: int, words: list[WordTrack], pool: ThreadPoolExecutor
     ) -> Generator[None, None, list[WordTrack]]:
         """Returns the words that may go on to later slices."""
-        mood = self._background.mood(number)
+        mood, messages = self._background.mood(number), self._background.messages(number)
         closed: list[bool] = []
         for first in range(0, len(words), GROUP):
             group = words[first : first + GROUP]
-            closed += pool.map(lambda track: self._close_word(track, number, mood), group)
+            closed += pool.map(lambda track: self._close_word(track, number, mood, messages), group)
             yield
         if self.closed == number - 1:
             self._background.close()
         return list(compress(words, closed))
 
-    def _close_word(self, track: WordTrack, number: int, mood: Mood | None) -> bool:
+    def _close_word(
+        self, track: WordTrack, number: int, mood: Mood | None, messages: float
+    ) -> bool:
         if track.closed is not None and track.closed >= number:
             return True
         track.skip_to(number - 1)
         try:
-            track.close(mood)
+            track.close(mood, messages)
         except PostponedError:
             return False
         return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from wordtide.stream.matching.lemmas import content_lemma
+from wordtide.stream.matching.tokens import content_lemma
 from wordtide.stream.resources import Resources
 from wordtide.stream.tracking.polarity import load_reader
 
@@ -10,6 +10,7 @@ from wordtide.stream.tracking.polarity import load_reader
 def preload(resources: Resources, lexicon: Mapping[str, float], embeddings: bool) -> None:
     load_reader(resources, lexicon)
     content_lemma("words", resources.language)
-    _ = resources.topics.index
+    if resources.topics_match or not embeddings:
+        _ = resources.topics.index
     if embeddings:
-        _ = resources.encoder
+        _ = resources.topic_encoder, resources.word_encoder

@@ -1,79 +1,117 @@
-"""Turns sampled uses into what the sense model reads: vectors, lemmas and hashes."""
+"""Turns sampled uses into what the sense model reads: vectors, numbers, words and hashes."""
 
 import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from wordtide.models.arrays import Floats, unit
+from wordtide.models.embeddings.gaps import Filled, GapReader
 from wordtide.models.senses.copies import boilerplate
 from wordtide.models.senses.usage import UNKNOWN, Usage, pack
-from wordtide.stream.matching.lemmas import context_lemmas, sentence_around
+from wordtide.stream.matching.lemmas import ContextWord, context_words, sentence_around
+from wordtide.stream.matching.spellings import main_spelling, spellings
+from wordtide.stream.matching.tokens import content_lemma, is_unspaced, words
 from wordtide.stream.records import Use
 from wordtide.stream.resources import Resources
 
 WORDS_EACH_SIDE = 16
 LEMMAS_EACH_SIDE = 8
-SAMPLER_LEMMAS = 5  # each side, as in the paper
+SAMPLER_WORDS = 5  # each side, as in the paper
 FALL_OFF = 0.85  # of a lemma's weight, for each step away from the word
 FRAME_TOKENS = 2
 FRAME_REACH = 200  # characters
-_TOKEN = re.compile(r"\w+|[^\w\s]")
 _NUMBER = re.compile(r"\d+")
+
+Sides = tuple[list[ContextWord], list[ContextWord]]
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
     usage: Usage
-    lemmas: list[list[str]]
+    contexts: list[list[str]]  # as they are written, so that keywords are
 
 
-def read_uses(
-    word: str, number: int, sample: Sequence[Use], resources: Resources, encode: bool
-) -> Reading:
-    """`word` stands in for every spelling and inflection, so that none looks like a sense."""
-    sides = [
-        context_lemmas(use.text, use.start, use.end, resources.language, LEMMAS_EACH_SIDE)
-        for use in sample
-    ]
-    topics = _topics(sides, resources)
-    if encode:
-        own, snippets = resources.encoder.embed_word(word, [_snippet(use) for use in sample])
-        context = topics + unit(snippets)
-    else:  # a constant stands in for the word itself, which the encoder's vectors all share
-        constant = unit(np.ones(topics.shape[1], np.float32))
-        own, context = topics + constant, topics + constant / 3
-    usage = Usage(
-        slices=np.full(len(sample), number),
-        places=np.arange(len(sample), dtype=np.int32),
-        word=pack(own),
-        context=pack(context),
-        neighbours=np.array([[_hash(*side[:1]) for side in pair] for pair in sides], np.uint32),
-        # Short enough that a hash cannot single out a person.
-        authors=np.array([_hash(use.author or "") & 0xFFFF for use in sample], np.uint16),
-        original=~boilerplate([_frames(use) for use in sample]),
-    )
-    nearest = (left[:SAMPLER_LEMMAS] + right[:SAMPLER_LEMMAS] for left, right in sides)
-    return Reading(usage, [[lemma for lemma in own if lemma != word] for own in nearest])
+class UseReader:
+    """The entry's first spelling stands in for all, so that no inflection looks like a sense."""
 
+    def __init__(self, entry: str, resources: Resources, embeddings: bool) -> None:
+        self._entry, self._word = entry, main_spelling(entry)
+        self._resources, self._language = resources, resources.language
+        self._embeddings = embeddings
 
-def _topics(sides: list[tuple[list[str], list[str]]], resources: Resources) -> Floats:
-    """The mean word vector of each use's lemmas, the nearest counting most."""
-    vectors = resources.topics
-    rows = np.zeros((len(sides), 2 * LEMMAS_EACH_SIDE), np.int64)
-    weights = np.zeros(rows.shape, np.float32)
-    for use, pair in enumerate(sides):
-        known = [
-            (vectors.index[lemma], FALL_OFF**step)
-            for side in pair
-            for step, lemma in enumerate(side)
-            if lemma in vectors.index
+    @cached_property
+    def gaps(self) -> GapReader | None:
+        """None if the encoder has no masked-word head."""
+        if not (self._embeddings and (encoder := self._resources.word_encoder).has_head):
+            return None
+        forms = [self._word, *spellings([self._entry], self._language)[0]]
+        return GapReader(encoder, [*forms, *map(str.title, forms)], is_unspaced(self._word))
+
+    def read(self, number: int, sample: Sequence[Use]) -> Reading:
+        sides = [
+            context_words(use.text, use.start, use.end, self._language, LEMMAS_EACH_SIDE)
+            for use in sample
         ]
-        if known:
-            rows[use, : len(known)], weights[use, : len(known)] = zip(*known, strict=True)
-    return unit((weights[:, None] @ unit(vectors.matrix[rows]))[:, 0])
+        filled, context = self._vectors([_snippet(use) for use in sample], sides)
+        nearest = [[side[0].lemma if side else "" for side in pair] for pair in sides]
+        usage = Usage(
+            slices=np.full(len(sample), number),
+            places=np.arange(len(sample), dtype=np.int32),
+            word=pack(filled.vector),
+            context=pack(context),
+            surprise=filled.surprise,
+            substitutes=filled.substitutes,
+            neighbours=np.array([list(map(_hash, pair)) for pair in nearest], np.uint32),
+            # Short enough that a hash cannot single out a person.
+            authors=np.array([_hash(use.author or "") & 0xFFFF for use in sample], np.uint16),
+            capital=np.array([use.text[use.start : use.start + 1].isupper() for use in sample]),
+            original=~boilerplate([_frames(use, self._language) for use in sample]),
+        )
+        near = (left[:SAMPLER_WORDS] + right[:SAMPLER_WORDS] for left, right in sides)
+        return Reading(usage, [[w.form for w in own if w.lemma != self._word] for own in near])
+
+    def distinct(self, candidates: Sequence[str], most: int) -> list[str]:
+        """The first of them that are content words, one form of each, and not the watched word."""
+        found: dict[str | None, str] = {None: "", content_lemma(self._word, self._language): ""}
+        for word in candidates:
+            found.setdefault(content_lemma(word, self._language), word)
+        return list(filter(None, found.values()))[:most]
+
+    def _vectors(
+        self, snippets: list[tuple[str, str]], sides: list[Sides]
+    ) -> tuple[Filled, Floats]:
+        resources = self._resources
+        if not self._embeddings:  # a constant stands in for what an encoder's vectors all share
+            topics = self._topics(sides)
+            constant = unit(np.ones(topics.shape[1], np.float32))
+            return Filled.without_gaps(topics + constant), topics + constant / 3
+        own, wholes = resources.topic_encoder.embed_word(self._word, snippets)
+        context = unit(wholes) + (self._topics(sides) if resources.topics_match else 0)
+        if self.gaps:
+            return self.gaps.read(snippets), context
+        if resources.word_encoder is not resources.topic_encoder:
+            own = resources.word_encoder.embed_word(self._word, snippets)[0]
+        return Filled.without_gaps(own), context
+
+    def _topics(self, sides: list[Sides]) -> Floats:
+        """The mean word vector of each use's lemmas, the nearest counting most."""
+        vectors = self._resources.topics
+        rows = np.zeros((len(sides), 2 * LEMMAS_EACH_SIDE), np.int64)
+        weights = np.zeros(rows.shape, np.float32)
+        for use, pair in enumerate(sides):
+            known = [
+                (vectors.index[word.lemma], FALL_OFF**step)
+                for side in pair
+                for step, word in enumerate(side)
+                if word.lemma in vectors.index
+            ]
+            if known:
+                rows[use, : len(known)], weights[use, : len(known)] = zip(*known, strict=True)
+        return unit((weights[:, None] @ unit(vectors.matrix[rows]))[:, 0])
 
 
 def _snippet(use: Use) -> tuple[str, str]:
@@ -81,21 +119,17 @@ def _snippet(use: Use) -> tuple[str, str]:
     return text[:start], text[end:]
 
 
-def _frames(use: Use) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _frames(use: Use, language: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The message from its start to the word, and from the word to its end, less any numbers.
 
     A word at the very edge takes tokens from its other side, or all such uses would match.
     """
-    before = _tokens(use.text[max(use.start - FRAME_REACH, 0) : use.start])
-    after = _tokens(use.text[use.end : use.end + FRAME_REACH])
+    sides = use.text[max(use.start - FRAME_REACH, 0) : use.start], use.text[use.end :][:FRAME_REACH]
+    before, after = (words(_NUMBER.sub("0", side.lower()), language) for side in sides)
     opening = (*before, "<word>", *after[: max(FRAME_TOKENS - len(before), 0)])
     closing = (*before[::-1][: max(FRAME_TOKENS - len(after), 0)], "<word>", *after, "<end>")
     return opening, closing
 
 
-def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(_NUMBER.sub("0", text.lower()))
-
-
-def _hash(text: str = "") -> int:
+def _hash(text: str) -> int:
     return zlib.crc32(text.encode()) if text else UNKNOWN

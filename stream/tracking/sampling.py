@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import repeat
 
 import numpy as np
@@ -46,6 +46,11 @@ def background_ranks(texts: pl.Series, seed: int) -> Ints:
     return texts.hash(seed).to_numpy().view(np.int64)
 
 
+def sampled_share(ranks: Collection[int], size: int) -> float:
+    """Ranks are uniform, so a full sample's highest says what part of the slice it holds."""
+    return 1.0 if len(ranks) < size else max(max(ranks) / 2**64 + 0.5, 2**-64)
+
+
 class Sample:
     """The `size` lowest-ranked distinct texts of a slice. Each use is decided as it arrives."""
 
@@ -57,6 +62,10 @@ class Sample:
         self._worst: list[int] = []  # a heap of the negated ranks
         for rank, use in uses.items():
             self._add(rank, use)
+
+    @property
+    def share(self) -> float:
+        return sampled_share(self.uses, self._size)
 
     def offer(self, uses: pl.DataFrame, ranks: Ints, scores: Floats, originals: Flags) -> None:
         """In ever larger steps, as fewer and fewer originals beat the worst of a full sample."""

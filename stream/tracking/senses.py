@@ -1,152 +1,196 @@
-"""The senses of one watched word: from each slice's sample to shares, drift and news."""
+"""The senses of one watched word: from each slice's sample to shares, change and events."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
 from wordtide.models.arrays import Ints, State, nest, unnest
+from wordtide.models.senses import DEFAULT_FALSE_ALERTS
 from wordtide.models.senses.births import Birth
+from wordtide.models.senses.change import sense_drift
 from wordtide.models.senses.copies import first_copies, repeats
+from wordtide.models.senses.labelling import looks_like_name, telling_substitutes
 from wordtide.models.senses.model import Refit, SenseModel
 from wordtide.models.senses.scan.posterior import Posterior
+from wordtide.models.senses.upgrade import is_format_1, upgraded
 from wordtide.models.senses.usage import Usage, unpack
-from wordtide.stream.matching.spellings import main_spelling
-from wordtide.stream.records import Finding, FittedSense, Interval, SenseFit, Use, UseRef
+from wordtide.stream.records import (
+    EventType,
+    Finding,
+    FittedSense,
+    Interval,
+    SenseFit,
+    SenseKind,
+    Use,
+    UseRef,
+)
 from wordtide.stream.resources import Resources
-from wordtide.stream.tracking.reading import Reading, read_uses
+from wordtide.stream.tracking.reading import Reading, UseReader
 
-EXAMPLES = 6
+EXAMPLES, KEYWORDS, SUBSTITUTES = 6, 10, 5
+CLASSIFIED_AT_ONCE = 1000
 
 
 class SenseTracker:
+    """`stored` gives the sampled uses whose text remains. Only state of format 1 reads it."""
+
     def __init__(
         self,
         word: str,
         resources: Resources,
         *,
         window: int,
-        sensitivity: float = 0.5,
+        false_alerts: float = DEFAULT_FALSE_ALERTS,
         seed: int = 0,
         embeddings: bool = True,
         state: State | None = None,
+        stored: Callable[[], Mapping[UseRef, Use]] = dict,
     ) -> None:
-        state = state or {}
-        self._word, self._resources, self._embeddings = word, resources, embeddings
-        self._window, self._seed = window, seed
-        self._model = SenseModel(window, sensitivity, embeddings, unnest("model", state))
-        self._inventory = self._model.inventory
+        self._word, self._window, self._seed = word, window, seed
+        self._reader = UseReader(word, resources, embeddings)
         # Slice and place of each use that was left out of the fit, and the place that it repeats.
-        self._copies: Ints = state.get("copies", np.zeros((0, 3), np.int64))
+        self._copies: Ints = (state or {}).get("copies", np.zeros((0, 3), np.int64))
+        if is_format_1(model := unnest("model", state or {})):
+            model = self._read_again(model, stored())
+        self._model = SenseModel(window, false_alerts, embeddings, model)
+        self._known = self._model.known
 
     def state(self) -> State:
         return {**nest("model", self._model.state()), "copies": self._copies}
 
-    def close(self, number: int, sample: Sequence[Use]) -> SenseFit:
-        """Take in the next slice, which may be empty, and refit the window."""
+    def close(self, number: int, sample: Sequence[Use], stream_size: float = 1.0) -> SenseFit:
+        """Take in the next slice, which may be empty, and refit the window.
+
+        `stream_size` is the number of messages that it took to give so many uses.
+        """
         rng = np.random.default_rng([self._seed, zlib.crc32(self._word.encode()), number % 2**64])
         self._copies = self._copies[self._copies[:, 0] > number - self._window]
         reading = self._distinct(number, sample) if sample else Reading(Usage.restore({}), [])
-        refit = self._model.update(number, reading.usage, reading.lemmas, rng)
+        refit = self._model.update(number, reading.usage, reading.contexts, rng, stream_size)
         if not refit:
             return SenseFit([], {}, None, [])
-        findings = [self._new_sense(refit.birth, refit)] if refit.birth else []
-        if refit.new_word:
-            findings.append(self._new_word(refit))
+        findings = [self._new_sense(refit.birth, refit.posterior)] if refit.birth else []
+        if refit.arrival is not None:
+            findings.append(self._finding("new_word", refit.arrival, refit.posterior))
         senses = [self._fitted(sense, refit) for sense in refit.posterior.senses]
         drift = sense_drift(refit.posterior) if sample else None
-        return SenseFit(senses, self._assigned(refit.posterior.labels), drift, findings)
+        return SenseFit(senses, self._assigned(), drift, findings, refit.change)
 
     def classify(self, text: str, start: int, end: int) -> int | None:
-        reading = self._read(0, [Use("", 0, text, start, end, None, 0.0)])
-        return self._model.classify(reading.usage, reading.lemmas[0])
+        return self.classify_all([Use("", 0, text, start, end, None, 0.0)])[0]
+
+    def classify_all(self, uses: Sequence[Use]) -> list[int | None]:
+        senses: list[int | None] = []
+        for first in range(0, len(uses), CLASSIFIED_AT_ONCE):
+            reading = self._reader.read(0, uses[first : first + CLASSIFIED_AT_ONCE])
+            found = self._model.classify(reading.usage, reading.contexts)
+            senses += found or [None] * len(reading.usage)
+        return senses
+
+    def seed(self, spans: Sequence[tuple[str, int, int]]) -> int | None:
+        """Make a sense from example sentences. None while the word has no senses."""
+        examples = [Use("", 0, *span, None, 0.0) for span in spans]
+        return self._model.seed(self._reader.read(0, examples).usage)
 
     def merge(self, keep: int, drop: int) -> None:
-        self._inventory.merge(keep, drop)
+        self._known.merge(keep, drop)
         self.hold(keep)
 
     def hold(self, sense: int) -> None:
         """Keep a sense from being split or merged, because a person relies on it."""
-        self._inventory.register[sense].held = True
+        self._known[sense].held = True
 
-    def _read(self, number: int, sample: Sequence[Use]) -> Reading:
-        spelling = main_spelling(self._word)
-        return read_uses(spelling, number, sample, self._resources, self._embeddings)
+    def _read_again(self, state: State, stored: Mapping[UseRef, Use]) -> State:
+        """A use whose text is gone leaves the fit. As its own copy, it keeps its place."""
+        if not self._reader.gaps:  # the encoder is the one that read them
+            return upgraded(state, None)
+        refs = list(zip(*(state[f"usage.{n}"].tolist() for n in ("slices", "places")), strict=True))
+        usage = Usage.restore({})
+        for number, some in groupby((ref for ref in refs if ref in stored), key=lambda ref: ref[0]):
+            places = [place for _, place in some]
+            read = self._reader.read(number, [stored[number, place] for place in places]).usage
+            usage = usage.join(replace(read, places=np.array(places, np.int32)))
+        gone = np.array([(*ref, ref[1]) for ref in refs if ref not in stored], np.int64)
+        self._copies = np.concatenate([self._copies, gone.reshape(-1, 3)])
+        return upgraded(state, usage)
 
     def _distinct(self, number: int, sample: Sequence[Use]) -> Reading:
         """Leave out near-copies within the slice, and mark those of earlier slices' uses."""
-        reading = self._read(number, sample)
+        reading = self._reader.read(number, sample)
         usage, context = reading.usage, unpack(reading.usage.context)
-        if len(self._inventory.usage):
-            repeated = repeats(context, unpack(self._inventory.usage.context))
+        if len(self._known.usage):
+            repeated = repeats(context, unpack(self._known.usage.context))
             usage = replace(usage, original=usage.original & ~repeated)
         firsts = first_copies(context)
         kept = firsts == usage.places
         copies = np.column_stack([usage.slices, usage.places, firsts])[~kept]
         self._copies = np.concatenate([self._copies, copies])
-        return Reading(usage.take(kept), [reading.lemmas[place] for place in np.flatnonzero(kept)])
+        return Reading(usage.take(kept), [reading.contexts[use] for use in np.flatnonzero(kept)])
 
-    def _assigned(self, labels: Ints) -> dict[int, list[int | None]]:
-        usage, assigned = self._inventory.usage, {}
+    def _assigned(self) -> dict[int, list[int | None]]:
+        usage, labels, assigned = self._known.usage, self._known.scan.labels, {}
         for number in np.unique(usage.slices).tolist():
             own, copies = usage.slices == number, self._copies[self._copies[:, 0] == number]
             senses = np.zeros(own.sum() + len(copies), np.int64)
             senses[usage.places[own]] = labels[own]
             senses[copies[:, 1]] = senses[copies[:, 2]]
-            assigned[number] = senses.tolist()
+            assigned[number] = [sense or None for sense in senses.tolist()]
         return assigned
 
     def _fitted(self, sense: int, refit: Refit) -> FittedSense:
-        posterior = refit.posterior
+        posterior, rows = refit.posterior, refit.typical[sense]
         shares = {number: _share(posterior, sense, [number]) for number in posterior.slices}
-        examples = self._refs(refit.typical[sense][:EXAMPLES])
-        return FittedSense(
-            sense, refit.stages[sense], self._inventory.scan.keywords(sense), shares, examples
-        )
+        shown = self._keywords(sense), shares, self._refs(rows), self._substitutes(rows)
+        return FittedSense(sense, refit.stages[sense], *shown)
 
-    def _new_sense(self, birth: Birth, refit: Refit) -> Finding:
-        posterior, slices = refit.posterior, self._inventory.usage.slices
-        # The least typical members may be strays from an old sense.
-        first = birth.members[: len(birth.members) * 3 // 4].min()
-        onset = slices[first]
-        before = [number for number in posterior.slices if number < onset]
-        return Finding(
-            "new_sense",
-            birth.sense,
-            examples=self._refs(birth.members[:EXAMPLES]),
-            old_examples=self._refs(birth.old[:EXAMPLES]),
-            first_use=self._refs(np.array([first]))[0],
-            keywords=self._inventory.scan.keywords(birth.sense),
+    def _new_sense(self, birth: Birth, posterior: Posterior) -> Finding:
+        finding = self._finding("new_sense", birth.members, posterior, birth.sense)
+        assert finding.first_use
+        before = [number for number in posterior.slices if number < finding.first_use[0]]
+        return replace(
+            finding,
+            old_examples=self._refs(birth.old),
             before=_share(posterior, birth.sense, before) if before else Interval(0, 0, 0),
             now=_share(posterior, birth.sense, posterior.slices[-1:]),
         )
 
-    def _new_word(self, refit: Refit) -> Finding:
-        sense = max(refit.typical, key=lambda sense: len(refit.typical[sense]))
+    def _finding(
+        self, type: EventType, rows: Ints, posterior: Posterior, sense: int | None = None
+    ) -> Finding:
+        # The least typical uses may be strays from an old sense.
+        first = rows[: len(rows) * 3 // 4 + 1].min(keepdims=True)
+        kind: SenseKind = "name" if looks_like_name(self._known.usage, rows) else "meaning"
         return Finding(
-            "new_word",
-            None,
-            examples=self._refs(refit.typical[sense][:EXAMPLES]),
-            first_use=self._refs(np.array([0]))[0],
-            keywords=self._inventory.scan.keywords(sense),
+            type,
+            sense,
+            examples=self._refs(rows),
+            first_use=self._refs(first)[0],
+            keywords=self._keywords(sense or int(posterior.labels[rows[0]])),
+            substitutes=self._substitutes(rows),
+            kind=kind,
         )
 
+    def _keywords(self, sense: int) -> list[str]:
+        return self._reader.distinct(self._known.scan.keywords(sense, 2 * KEYWORDS), KEYWORDS)
+
+    def _substitutes(self, rows: Ints) -> list[str]:
+        if not (gaps := self._reader.gaps):
+            return []
+        codes = telling_substitutes(self._known.usage, rows)[: 6 * SUBSTITUTES].tolist()
+        return self._reader.distinct([gaps.spell(code).lower() for code in codes], SUBSTITUTES)
+
     def _refs(self, rows: Ints) -> list[UseRef]:
-        usage = self._inventory.usage
+        usage, rows = self._known.usage, rows[:EXAMPLES]
         return list(zip(usage.slices[rows].tolist(), usage.places[rows].tolist(), strict=True))
-
-
-def sense_drift(posterior: Posterior) -> float | None:
-    """The total variation between the latest slice's shares and the window's older half's."""
-    older = posterior.shares[: len(posterior.slices) // 2]
-    return (
-        float(np.abs(posterior.shares[-1] - older.mean(axis=0)).sum() / 2) if len(older) else None
-    )
 
 
 def _share(posterior: Posterior, sense: int, slices: list[int]) -> Interval:
     """A sense's share, and the ends of its interval, each averaged over some slices."""
+    if sense not in posterior.senses:
+        return Interval(0, 0, 0)
     rows, column = np.searchsorted(posterior.slices, slices), posterior.senses.index(sense)
     tables = (posterior.shares, posterior.low, posterior.high)
     return Interval(*(float(table[rows, column].sum()) / len(rows) for table in tables))

@@ -9,14 +9,14 @@ import polars as pl
 
 from wordtide.models.arrays import Floats, State, nest, unnest
 from wordtide.stream.errors import DamagedModelError, StateError
-from wordtide.stream.records import Use
+from wordtide.stream.records import Use, UseRef
 from wordtide.stream.store import schema
 from wordtide.stream.tracking.groups import GroupCounter
 from wordtide.stream.tracking.polarity import Mood, PolarityTracker, Scored
 from wordtide.stream.tracking.results import Results, WindowScores
 from wordtide.stream.tracking.sampling import use_ranks
 from wordtide.stream.tracking.senses import SenseTracker
-from wordtide.stream.tracking.track import Track
+from wordtide.stream.tracking.track import Track, stored_use
 from wordtide.stream.tracking.workspace import Workspace
 
 CLOSE_ATTEMPTS = 3
@@ -75,8 +75,7 @@ class WordTrack(Track):
         sampled = self._workspace.rows(schema.samples, self.key, number) if assigned else []
         senses = {row["rank"]: assigned[row["place"]] for row in sampled if row["rank"] in uses}
         if rest := {rank: use for rank, use in uses.items() if senses.get(rank) is None}:
-            tracker = self.senses()[0]
-            found = [tracker.classify(use.text, use.start, use.end) for use in rest.values()]
+            found = self.senses()[0].classify_all(list(rest.values()))
             senses.update(zip(rest, found, strict=True))
         return senses
 
@@ -89,16 +88,17 @@ class WordTrack(Track):
         self.count(dict(zip(numbers.tolist(), counts.tolist(), strict=True)))
         return scores
 
-    def close(self, mood: Mood | None) -> None:
+    def close(self, mood: Mood | None, messages: float) -> None:
         """Close the open slice. If a tracker raises, the slice stays open with all its uses.
 
+        `messages` is about how many the whole stream had in it.
         After `CLOSE_ATTEMPTS` failures in a row, slices close without the tracker that fails.
         """
         sample = [use for _, use in self.sample.in_order()]
         results, failures = Results(self.key, self._open, self._workspace), self.failed_closes
         damage: list[DamagedModelError] = []
         with self._attempt(damage):
-            self._refit(sample, results)
+            self._refit(sample, messages, results)
         with self._attempt(damage):
             results.record_polarity(self.polarity.close(self._open, sample, mood))
             self._polarity_changed, self._polarity_damaged = True, False
@@ -123,20 +123,25 @@ class WordTrack(Track):
             self.key,
             self._workspace.resources,
             window=settings.window,
-            sensitivity=settings.sensitivity,
+            false_alerts=settings.false_alert_rate,
             seed=settings.seed,
             embeddings=settings.embeddings,
             state=unnest("tracker", state) or None,
+            stored=self._stored_uses,
         )
         return tracker, WindowScores(settings.window, unnest(SCORES, state))
 
-    def _refit(self, sample: Sequence[Use], results: Results) -> None:
+    def _stored_uses(self) -> dict[UseRef, Use]:
+        rows = self._workspace.rows(schema.samples, self.key)
+        return {(row["slice"], row.get("place", -1)): stored_use(row) for row in rows}
+
+    def _refit(self, sample: Sequence[Use], messages: float, results: Results) -> None:
         tracker, scores = self.senses()
         if scores.closed == self._open:  # as it is when only the polarity failed last time
             return
         seeds = self._workspace.rows(schema.seeds, self.key)
         seeded = {s["name"]: tracker.seed(s["examples"]) for s in seeds if s["sense"] is None}
-        fit = tracker.close(self._open, sample)
+        fit = tracker.close(self._open, sample, messages * self.sample.share)
         scores.add(self._open, sample, fit)
         state = nest("tracker", tracker.state()) | nest(SCORES, scores.state())
         for name, sense in seeded.items():

@@ -94,7 +94,7 @@ class InfiniteScan:
         evidence = self._evidence(vectors, emission, word_weight, pinned)
         burn_in, kept = _plan(sweeps, cold=moves and not self.senses)
         if len(window.candidates) == 0:
-            window.labels[window.carried :] = self._new_id()
+            window.labels[window.carried :] = self.new_id()
         rounds = burn_in // SWEEPS_PER_MOVE if moves else 0
         self._find_senses(rng, evidence, rounds)
         senses, draws = self._run(rng, evidence, burn_in - rounds * SWEEPS_PER_MOVE, kept)
@@ -111,7 +111,7 @@ class InfiniteScan:
         window = self._window
         chosen = np.arange(window.carried, len(window.labels))[uses]
         if sense_id is None:
-            sense_id = self._new_id()
+            sense_id = self.new_id()
         self._check_known(sense_id)
         window.labels[chosen] = sense_id
         if self.free_slots < 0:
@@ -177,7 +177,7 @@ class InfiniteScan:
             if np.array_equal(window.labels, before):
                 break
         for trial_id in window.senses[window.senses >= self._next_id]:
-            window.labels[window.labels == trial_id] = self._new_id()
+            window.labels[window.labels == trial_id] = self.new_id()
 
     def _run(
         self, rng: Generator, evidence: Evidence, burn_in: int, kept: int
@@ -200,7 +200,8 @@ class InfiniteScan:
     def _kappa_of(self, senses: Ints) -> Floats:
         return np.array([self._kappa.get(int(sense), KAPPA_START) for sense in senses])
 
-    def _new_id(self) -> int:
+    def new_id(self) -> int:
+        """Reserve an id, for a sense that has no use yet."""
         self._next_id += 1
         return self._next_id - 1
 

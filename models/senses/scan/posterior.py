@@ -23,12 +23,13 @@ class Posterior:
     shares: Floats  # [slices, senses]: the mean
     low: Floats  # [slices, senses]: the 90% credible interval
     high: Floats
+    draws: Floats  # [draws, slices, senses]: the shares that those sum up
     word_paths: dict[str, Floats]  # [slices, senses]: the probability of each frequent word
 
     @classmethod
     def empty(cls) -> "Posterior":
-        nothing = np.zeros((0, 0))
-        return cls([], [], np.zeros(0, np.int64), nothing, nothing, nothing, nothing, {})
+        none = np.zeros((0, 0))
+        return cls([], [], np.zeros(0, np.int64), none, none, none, none, none[None], {})
 
 
 def summarise(
@@ -52,6 +53,7 @@ def summarise(
         shares=mean.T,
         low=np.minimum(low, mean).T,
         high=np.maximum(high, mean).T,
+        draws=shares.T,
         word_paths={vocabulary[word]: psi[place].T for place, word in enumerate(corpus.moving)},
     )
 

@@ -73,7 +73,7 @@ class Window:
         """Drop the slices before this one, but carry the latest of them."""
         outside = int(np.searchsorted(self.slice_of, number))
         if outside > self.carried:
-            self._keep(self.slice_of >= self.slice_of[outside - 1])
+            self.keep(self.slice_of >= self.slice_of[outside - 1])
             self.carried = int(np.searchsorted(self.slice_of, number))
 
     def state(self) -> State:
@@ -99,7 +99,8 @@ class Window:
             int(state["latest"]),
         )
 
-    def _keep(self, uses: Flags) -> None:
+    def keep(self, uses: Flags) -> None:
+        self.carried = int(uses[: self.carried].sum())
         starts, words = self.bags.of_uses(uses)
         still_used = np.bincount(words, minlength=len(self.vocabulary)) > 0
         self.vocabulary = list(compress(self.vocabulary, still_used.tolist()))

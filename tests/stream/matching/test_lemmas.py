@@ -1,6 +1,10 @@
 import pytest
 
-from wordtide.stream.matching.lemmas import context_lemmas, sentence_around
+from wordtide.stream.matching.lemmas import context_words, sentence_around
+
+
+def context_lemmas(*arguments, **options):
+    return tuple([word.lemma for word in side] for side in context_words(*arguments, **options))
 
 
 def span(marked):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from wordtide.models.arrays import unit
-from wordtide.models.senses.proposals import agreement
+from wordtide.models.senses.regrouping import agreement
 
 
 def test_agreement_from_products_of_sums_is_the_cosine_of_the_differences_of_means():

@@ -1,0 +1,59 @@
+"""How far a word's meaning has moved, beyond chance and beyond the story of one slice."""
+
+import numpy as np
+
+from wordtide.models.arrays import Floats, Ints
+from wordtide.models.senses.scan.posterior import Posterior
+from wordtide.models.senses.space import Space
+
+STANDARD_ERRORS = 2.0
+HALFWAY = 0.2  # the distance that counts as a change of 0.5
+FEWEST_IN_PART = 5
+
+
+def change(space: Space) -> float | None:
+    """From 0 to 1: the widest gap between an earlier and a later part. None with one slice."""
+    ranks = np.unique(
+        np.where(space.remembered, space.usage.slices.min(), space.usage.slices),
+        return_inverse=True,
+    )[1]
+    word, context = (lasting_gaps(view, ranks) for view in (space.word, space.context))
+    if not len(word):
+        return None
+    gap = float(np.sqrt(word * context).max()) ** 0.5
+    return gap**2 / (gap**2 + HALFWAY**2)
+
+
+def sense_drift(posterior: Posterior) -> float | None:
+    """The total variation between the latest slice's shares and the window's older half's."""
+    if not len(older := posterior.shares[: len(posterior.slices) // 2]):
+        return None
+    return float(np.abs(posterior.shares[-1] - older.mean(axis=0)).sum() / 2)
+
+
+def lasting_gaps(vectors: Floats, ranks: Ints) -> Floats:
+    """For each cut in time, a low bound on the squared distance between the two parts' means.
+
+    It is the maximum mean discrepancy with a linear kernel. Pairs of uses from one slice are left
+    out of the later part if there are slices enough, so only what lasts counts.
+    """
+    vectors = vectors - vectors.mean(axis=0)
+    starts = np.flatnonzero(np.diff(np.sort(ranks), prepend=-1))
+    vectors = vectors[np.argsort(ranks, kind="stable")]
+    sums, sizes = np.add.reduceat(vectors, starts), np.bincount(ranks).astype(float)
+    squares = np.add.reduceat((vectors**2).sum(axis=1), starts)
+    products, count = (sums @ sums.T).astype(float), len(sizes)
+    some = vectors[:: len(vectors) // 200 + 1]
+    noise = (some @ some.T)[np.triu_indices(len(some), 1)].std() if len(some) > 1 else 0
+    gaps = []
+    for cut in range(1, count - (count > 3)):
+        early, late = sizes[:cut].sum(), sizes[cut:].sum()
+        if min(early, late) < FEWEST_IN_PART:
+            continue
+        own, alone = (products.diagonal(), sizes**2) if count > 3 else (squares, sizes)
+        pairs = np.array([early * (early - 1), late**2 - alone[cut:].sum(), early * late])
+        within = products[:cut, :cut].sum() - squares[:cut].sum()
+        later = products[cut:, cut:].sum() - own[cut:].sum()
+        gap = np.array([within, later, -2 * products[:cut, cut:].sum()]) @ (1 / pairs)
+        gaps.append(gap - STANDARD_ERRORS * noise * np.sqrt(np.array([2, 2, 4]) @ (1 / pairs)))
+    return np.maximum(np.array(gaps), 0)

@@ -1,0 +1,106 @@
+"""Split and merge moves for the sampler, proposed from the vectors.
+
+A likelihood keeps splitting, since every sense holds many topics. So small groups of like uses
+are merged, in Ward's manner, until every merge left would blur uses that really differ.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from wordtide.models.arrays import Floats, Ints, commonest, unit
+from wordtide.models.senses.known import KnownSenses
+from wordtide.models.senses.scan.moves import SLOTS
+from wordtide.models.senses.space import Space, distances, smoothed
+from wordtide.models.senses.usage import FEWEST_USES
+
+GROUPS, USES_PER_GROUP, KMEANS_STEPS = 24, 8, 8
+WORD_POWER = 0.3  # the context's distance takes the rest
+SIZE_POWER = 0.15
+LINK_POWER = 0.1
+DEAREST_MERGE = 0.207
+INERTIA = 1.1  # favours the senses as they stand, so that one at the limit does not flicker
+SLIVER = 0.03  # of the uses: too few to stand alone
+
+
+def regroup(known: KnownSenses, space: Space, nearest: Ints, rng: Generator) -> None:
+    """Regroup the uses of all senses that are not protected. Only groups that move are touched."""
+    labels = np.where(space.remembered, 0, known.scan.labels[np.maximum(space.rows, 0)])
+    protected = [sense for sense in known.scan.senses if known[sense].protected]
+    free = np.flatnonzero(~np.isin(labels, [0, *protected]))
+    if len(free) < FEWEST_USES:
+        return
+    groups = small_groups(smoothed(smoothed(space.points, nearest), nearest)[free], rng)
+    homes = np.array([commonest(labels[free[groups == g]]) for g in range(groups.max() + 1)])
+    members = np.zeros((len(labels), len(homes)), np.float32)
+    members[free, groups] = 1
+    clusters = merge_groups(space, nearest, members, homes, max(SLOTS - len(protected), 1))
+    _adopt(known, space, free, clusters[groups], homes[groups])
+
+
+def small_groups(points: Floats, rng: Generator) -> Ints:
+    """A group number for each point, by spherical k-means."""
+    count = max(min(GROUPS, len(points) // USES_PER_GROUP), 1)
+    centres = points[rng.choice(len(points), count, replace=False)]
+    for _ in range(KMEANS_STEPS):
+        groups = (points @ centres.T).argmax(axis=1)
+        centres = unit(np.eye(count, dtype=points.dtype)[groups].T @ points)
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def merge_groups(space: Space, nearest: Ints, members: Floats, homes: Ints, most: int) -> Ints:
+    """A cluster number for each group; `homes` are the senses that the groups now belong to."""
+    word, context, sizes = members.T @ space.word, members.T @ space.context, members.sum(axis=0)
+    links = members.T @ members[nearest].sum(axis=1)
+    together = (homes[:, None] == homes) * np.outer(sizes, sizes)
+    tables = np.array([word @ word.T, context @ context.T, links + links.T, together])
+    joined = np.eye(len(homes))  # [groups, clusters]
+    while joined.shape[1] > 1:
+        costs = merge_costs(joined.T @ tables @ joined, (sizes @ joined).astype(np.int64))
+        keep, drop = np.unravel_index(costs.argmin(), costs.shape)
+        if costs[keep, drop] > DEAREST_MERGE and joined.shape[1] <= most:
+            break
+        joined[:, keep] += joined[:, drop]
+        joined = np.delete(joined, drop, axis=1)
+    clusters: Ints = joined.argmax(axis=1)
+    return clusters
+
+
+def merge_costs(tables: Floats, sizes: Ints) -> Floats:
+    """For each pair of clusters: high if they are unlike, large and seldom neighbours."""
+    word, context, links, together = tables
+    pairs, degrees = np.outer(sizes, sizes), links.sum(axis=1)
+    over_chance = (links + 1) / (np.outer(degrees, degrees) / max(links.sum(), 1) + 1) + 0.01
+    costs: Floats = (0.02 + distances(word, sizes)) ** WORD_POWER
+    costs *= (0.02 + distances(context, sizes)) ** (1 - WORD_POWER)
+    costs *= (pairs / np.add.outer(sizes, sizes) / sizes.sum()) ** SIZE_POWER
+    costs *= INERTIA ** (1 - 2 * together / pairs) / over_chance**LINK_POWER
+    costs[np.minimum.outer(sizes, sizes) < max(SLIVER * sizes.sum(), USES_PER_GROUP)] *= 0.1
+    np.fill_diagonal(costs, np.inf)
+    return costs
+
+
+def heirs(clusters: Ints, labels: Ints) -> dict[int, int]:
+    """The sense that each cluster carries on; the others are new. Uses are in order of time.
+
+    When a sense splits, its id stays with its oldest uses. When senses merge, the largest lasts.
+    """
+    senses: dict[int, int] = {}
+    for sense in sorted(set(labels.tolist()), key=lambda sense: (-(labels == sense).sum(), sense)):
+        own = clusters[labels == sense]
+        senses.setdefault(commonest(own[: len(own) // 3 + 1]), sense)
+    return senses
+
+
+def _adopt(known: KnownSenses, space: Space, free: Ints, clusters: Ints, homes: Ints) -> None:
+    """Make the clusters the senses: old ones go on, merge or return, and the rest are new."""
+    scan, rows = known.scan, space.rows[free]
+    labels, senses = scan.labels[rows], heirs(clusters, homes)
+    for ended in sorted(set(labels.tolist()) - set(senses.values())):
+        if heir := senses.get(commonest(clusters[labels == ended])):
+            scan.merge(heir, ended)
+    for cluster in range(clusters.max() + 1):
+        moved = (clusters == cluster) & (homes != senses.get(cluster))
+        if moved.any():
+            own, others = space.context[free[moved]], np.delete(space.context, free[moved], axis=0)
+            sense = senses.get(cluster) or known.recognise(own, others, known.dormant())
+            scan.relabel(rows[moved], sense)
