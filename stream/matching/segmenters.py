@@ -110,7 +110,8 @@ def _japanese(text: str) -> Iterator[Segment]:
         for word in _tagger()(line[0]):
             start = end + len(word.white_space)
             end, feature = start + len(word.surface), word.feature
-            base = None if feature.pos1 in _GRAMMATICAL else feature.orthBase or word.surface
+            is_grammar = feature.pos1 in _GRAMMATICAL or feature.pos2 == "数詞"  # or a numeral
+            base = None if is_grammar else feature.orthBase or word.surface
             segments.append(Segment(start, end, base))
         yield from segments  # only now, since the tagger's next call overwrites its words
 

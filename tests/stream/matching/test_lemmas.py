@@ -40,7 +40,7 @@ def test_other_languages_use_their_own_function_words():
 @pytest.mark.parametrize(
     ("language", "marked", "lemmas"),
     [
-        ("ja", "雨だ。犬が公園の[草]を食べていた。", "犬 公園 食べる"),
+        ("ja", "雨だ。三万の犬が公園の[草]を食べていた。", "犬 公園 食べる"),
         ("zh", "我们的医生在[医院]买了手机", "医生 买 手机"),
         ("ko", "친구가 [학교]에서 밥을 먹었다", "친구 밥 먹다"),
         ("de", "Die Häuser an der [Bank] wurden verkauft", "haus verkaufen"),
