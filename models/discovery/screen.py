@@ -30,6 +30,7 @@ class Trace(NamedTuple):
     marked: Ints  # the new ones that have the neighbour; all of them if there is none
     phrases: Ints  # rows of places from word to neighbour, if these mostly stand the same way
     is_title: bool
+    growth: float  # of the word's uses per message
 
 
 def screen(corpus: Corpus, onsets: Ints) -> list[Move]:
@@ -78,7 +79,10 @@ def _trace(corpus: Corpus, move: Move, places: Ints, breaks: Ints) -> Trace:
         phrases = _phrases(around[marked[new]], places[marked], move.other)
     edges = places - breaks[messages], breaks[messages + 1] - places
     is_title = any(_share_of_commonest(edge[marked]) >= FIXED_PLACE for edge in edges)
-    return Trace(messages[periods < move.start], messages[new], messages[marked], phrases, is_title)
+    old = messages[periods < move.start]
+    earlier, until = np.searchsorted(corpus.periods[breaks[1:]], [move.start, move.stop])
+    growth = new.sum() / (until - earlier) * earlier / max(len(old), 1)
+    return Trace(old, messages[new], messages[marked], phrases, is_title, float(growth))
 
 
 def _phrases(around: Ints, places: Ints, other: int) -> Ints:

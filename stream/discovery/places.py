@@ -25,15 +25,16 @@ class Places:
         self._loaded: dict[str, Facts] | None = None
 
     def covers(self, candidate: Candidate) -> bool:
-        """Whether it belongs to a change that was discovered before."""
+        """Whether it belongs to a change that was confirmed before."""
         words = {candidate.word, *[candidate.other] * bool(candidate.phrase)}
         return any(
             words.intersection(facts.lemmas) and (facts.listed or candidate.slice <= facts.seen)
             for facts in self._facts.values()
+            if facts.news
         )
 
     def update(self, number: int, rows: Sequence[Row], moving: Collection[str]) -> None:
-        """`rows` passed the test at this close, and the screen still sees the `moving` words."""
+        """`rows` earned a place at this close, and the screen still sees the `moving` words."""
         for word, facts in list(self._facts.items()):
             if facts.seen <= number - self.lifetime:
                 del self._facts[word]
@@ -70,7 +71,8 @@ class Places:
         width = self._workspace.settings.width
         times = [width.start(f.announced) for f in self._facts.values() if f.announced is not None]
         spent = sum(time > width.start(number) - DAY for time in times)
-        waiting = [word for word in words if self._facts[word].announced is None]
+        confirmed = (word for word in words if self._facts[word].news)
+        waiting = [word for word in confirmed if self._facts[word].announced is None]
         for word in waiting[: max(self._alerts - spent, 0)]:
             self._facts[word] = announce(word, self._facts[word], number, self._workspace)
 

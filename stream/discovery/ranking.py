@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wordtide.models.discovery.screen import BEYOND_CHANCE
 from wordtide.stream.discovery.candidates import Candidate
 from wordtide.stream.discovery.trial import Verdict
 from wordtide.stream.store.discoveries import Kind
@@ -14,7 +15,11 @@ MOST_ALSO = 3
 OF_SMALLER, OF_LARGER = 0.5, 0.15
 HALVING_TURN = 100  # in the screen's order, at which a score is halved
 NEWS, SURE, LEAD = 0.3, 0.1, 0.02  # added to the word's change
+NEW_WORD = 0.3  # stands in for the change of a word that has no past
+HALFWAY_EVIDENCE = 10.0
+NAME = 0.5  # of the score; a name is news of the world more than of the language
 UNCHANGED = 0.1
+STORY_GROWTH = 2.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +30,7 @@ class Row:
 
     @property
     def score(self) -> float:
-        return score(self.verdict)
+        return _strength(self.verdict) * (NAME if self.kind == "name" else 1)
 
     @property
     def word(self) -> str:
@@ -58,21 +63,33 @@ class Row:
         return bool(candidate.phrase) and not is_alone
 
 
-def score(verdict: Verdict) -> float:
+def _strength(verdict: Verdict) -> float:
     """What the test found, discounted by how little the screen expected it."""
-    candidate = verdict.candidate
-    worth = NEWS if verdict.news == "new_sense" else SURE if candidate.is_sure else LEAD
-    return ((verdict.change or 0) + worth) / (1 + NEWS) / (1 + candidate.turn / HALVING_TURN)
+    candidate, change = verdict.candidate, verdict.change or 0
+    if verdict.news == "new_word":
+        change = NEW_WORD
+    elif candidate.move.signal == "substitute" and candidate.is_sure:
+        # `change` compares means, which a code word's varied uses hardly move.
+        excess = candidate.move.evidence - BEYOND_CHANCE["substitute"]
+        change = max(change, excess / (excess + HALFWAY_EVIDENCE))
+    is_weak = not candidate.is_sure or _is_story(verdict)
+    found = change + NEWS if verdict.news else LEAD if is_weak else change + SURE
+    return found / (1 + NEWS) / (1 + candidate.turn / HALVING_TURN)
+
+
+def _is_story(verdict: Verdict) -> bool:
+    """The word became far more frequent, and the test found no new sense in that."""
+    failed = verdict.change is not None and not verdict.news
+    return failed and verdict.candidate.trace.growth >= STORY_GROWTH
 
 
 def rank(verdicts: Sequence[Verdict]) -> list[Row]:
-    unchanged = frozenset(
-        {v.candidate.word for v in verdicts if v.change is not None}
-        - {v.candidate.word for v in verdicts if v.news or (v.change or 0) >= UNCHANGED}
-    )
+    tested = [verdict for verdict in verdicts if verdict.change is not None]
+    moved = [v for v in tested if v.news or ((v.change or 0) >= UNCHANGED and not _is_story(v))]
+    unchanged = frozenset(v.candidate.word for v in tested) - {v.candidate.word for v in moved}
     rows: dict[str, Row] = {}
     listed: set[str] = set()
-    for verdict in sorted(verdicts, key=lambda verdict: -score(verdict)):
+    for verdict in sorted(verdicts, key=lambda verdict: -_strength(verdict)):
         candidate = verdict.candidate
         if candidate.word in listed:
             continue
@@ -83,7 +100,7 @@ def rank(verdicts: Sequence[Verdict]) -> list[Row]:
         else:
             row = Row(verdict, [], unchanged)
             rows.setdefault(row.word, row)
-    return list(rows.values())
+    return sorted(rows.values(), key=lambda row: -row.score)
 
 
 def one_event(one: Candidate, other: Candidate) -> bool:
