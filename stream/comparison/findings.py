@@ -65,13 +65,13 @@ def with_discoveries(
     """Keep the watched words, and of the others those that differ, one for each difference."""
     noticed: dict[str, tuple[int, Candidate]] = {}
     both = [(own, one) for own in SIDES for one in found[own]]
-    for side, candidate in sorted(both, key=lambda pair: pair[1].turn):
+    for side, candidate in sorted(both, key=lambda pair: -pair[1].move.evidence):
         noticed.setdefault(candidate.word, (side, candidate))
     kept: list[ComparedWord] = []
     for word in words:
         if word.word in watched:
             kept.append(word)
-        elif word.change:
+        elif word.change or noticed[word.word][1].is_code_word:
             side, candidate = noticed[word.word]
             same = (one for one in kept if one.discovered_on == side)
             first = next((one for one in same if one_event(noticed[one.word][1], candidate)), None)

@@ -9,7 +9,7 @@ import polars as pl
 
 from wordtide.models.arrays import Ints
 from wordtide.models.discovery.corpus import Move, onsets
-from wordtide.models.discovery.screen import Trace, is_beyond_chance, screen, traces
+from wordtide.models.discovery.screen import BEYOND_CHANCE, Trace, is_beyond_chance, screen, traces
 from wordtide.stream.discovery.vocabulary import Piece, Vocabulary
 from wordtide.stream.matching.spellings import spellings
 from wordtide.stream.matching.tokens import joined
@@ -39,6 +39,12 @@ class Candidate:
     @property
     def is_sure(self) -> bool:
         return is_beyond_chance(self.move)
+
+    @property
+    def is_code_word(self) -> bool:
+        """So plainly that it is listed even if the test, with its thin sample, misses it."""
+        signal = self.move.signal
+        return signal == "substitute" and self.move.evidence >= 2 * BEYOND_CHANCE[signal]
 
 
 class Screening:

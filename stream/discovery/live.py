@@ -12,11 +12,11 @@ import polars as pl
 from xxhash import xxh3_64_intdigest
 
 from wordtide.models.discovery.corpus import OLD_PERIODS, Move
-from wordtide.models.discovery.screen import BEYOND_CHANCE, is_beyond_chance
+from wordtide.models.discovery.screen import is_beyond_chance
 from wordtide.stream.discovery.candidates import Candidate, Screening
 from wordtide.stream.discovery.memory import ranked
 from wordtide.stream.discovery.places import Places
-from wordtide.stream.discovery.ranking import Row, rank
+from wordtide.stream.discovery.ranking import rank
 from wordtide.stream.discovery.stored import StoredMemory
 from wordtide.stream.discovery.trial import Verdict, judge, leads
 from wordtide.stream.discovery.vocabulary import Piece, pieces
@@ -107,7 +107,8 @@ class DiscoveringEngine(Engine):
             raise
         except Exception:  # the watched words must go on
             self._workspace.log.exception("discovery failed at a close")
-        self._places.update(number, [row for row in rank(verdicts) if _earns_place(row)], moving)
+        rows = [r for r in rank(verdicts) if r.verdict.news or r.verdict.candidate.is_code_word]
+        self._places.update(number, rows, moving)
         failed = {word: why for word, why in self._progress.failed.items() if why[0] >= oldest}
         failed |= {v.candidate.word: (number, v.candidate.move.evidence) for v in verdicts}
         self._progress = replace(self._progress, screened=number, failed=failed)
@@ -141,13 +142,6 @@ class DiscoveringEngine(Engine):
             CANDIDATES, reserved, lambda move: _is_current(move, screening)
         )
         return list(filter(is_due, found))[:TRIALS]
-
-
-def _earns_place(row: Row) -> bool:
-    """The test often misses a code word in a thin sample, so a plain one is listed anyway."""
-    move = row.verdict.candidate.move
-    is_plain = move.signal == "substitute" and move.evidence >= 2 * BEYOND_CHANCE[move.signal]
-    return bool(row.verdict.news) or is_plain
 
 
 def _is_current(move: Move, screening: Screening) -> bool:
