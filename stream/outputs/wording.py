@@ -59,10 +59,9 @@ class Calendar:
         """In the form that a page's date field takes, so that the two compare."""
         return iso(time)[: 16 if self.hourly else 10]
 
-    def when(self, number: int) -> str:
-        """The slice as part of a sentence."""
-        usual = {"10y": "in the", "1d": "on", "1w": "in the week of"}.get(str(self._width))
-        leading = usual or ("in" if self._unit in ("y", "mo") else "in the slice from")
+    def by(self, number: int) -> str:
+        """To open a sentence about an event, whose slice is later than the change's start."""
+        leading = {"10y": "by the", "1w": "by the week of"}.get(str(self._width), "by")
         return f"{leading} {self.slice(number)}"
 
     def span(self, first: int, last: int) -> str:

@@ -18,7 +18,7 @@ def about_word(
     """One sentence: what changed, when, and from what to what. `events` come newest first."""
     latest = {event.type: event for event in reversed(events) if not event.muted}
     told = sorted(latest.values(), key=lambda event: event.slice)[-MOST_CLAUSES:]
-    clauses = [f"{calendar.when(event.slice)} {_happened(event)}" for event in told]
+    clauses = [f"{calendar.by(event.slice)} {_happened(event)}" for event in told]
     sentence = "; ".join(clauses) or _without_alert(word, shares, calendar)
     return f"{sentence[0].upper()}{sentence[1:]}."
 
@@ -54,17 +54,17 @@ def skipped(counts: Counts) -> str:
 def _happened(event: Event) -> str:
     before, now = event.before, event.now
     if event.type == "polarity_shift" and before and now:
-        verb = "rose" if now.value > before.value else "fell"
+        verb = "had risen" if now.value > before.value else "had fallen"
         return f"its polarity {verb} from {signed(before.value)} to {signed(now.value)}"
     # A name is known by the words around it, and a meaning by the words that could replace it.
     new = _usage([] if event.kind == "name" else event.substitutes, event.keywords)
     if event.type == "new_word":
-        return f"it appeared as a new word, {new}"
+        return f"it had appeared as a new word, {new}"
     gained = KINDS[event.kind].lower() if event.kind else "new sense"
     named = f", “{event.sense_name}”" if event.sense_name else ""
     old = event.old_keywords and f"once {_usage(event.old_substitutes, event.old_keywords)}, "
     growth = f" (from {_growth(before.value, now.value)})" if before and now else ""
-    return f"it gained a {gained}{named}: {old or ''}it is now also {new}{growth}"
+    return f"it had gained a {gained}{named}: {old or ''}it is now also {new}{growth}"
 
 
 def _without_alert(word: WordSummary, shares: Shares, calendar: Calendar) -> str:

@@ -40,11 +40,11 @@ def test_each_word_gets_a_sentence_on_what_changed_when_and_from_what(visit, sto
     delete(store, schema.events, schema.events.c.word.in_(["stork", "tern"]))
     page = visit()
     assert texts(page, ".sentence") == [
-        "On 5 Jan 2024 it gained a new meaning: once used like “bird”, it is now also used like "
-        "“hoist, rig” (from 0% to 25% of uses).",
-        "On 5 Jan 2024 it gained a new name or phrase: once used with “marsh, wings, nest”, it is "
-        "now also used with “steel, hoist, dock” (from 0% to 25% of uses); on 7 Jan 2024 its "
-        "polarity rose from -0.40 to +0.20.",
+        "By 5 Jan 2024 it had gained a new meaning: once used like “bird”, it is now also used "
+        "like “hoist, rig” (from 0% to 25% of uses).",
+        "By 5 Jan 2024 it had gained a new name or phrase: once used with “marsh, wings, nest”, "
+        "it is now also used with “steel, hoist, dock” (from 0% to 25% of uses); by 7 Jan 2024 "
+        "its polarity had risen from -0.40 to +0.20.",
         "From 1 Jan 2024 to 8 Jan 2024, sense 2, used with “steel, hoist, dock”, grew from 0% to "
         "25% of uses.",
         "No lasting change in meaning from 1 Jan 2024 to 8 Jan 2024.",
