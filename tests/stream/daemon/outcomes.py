@@ -13,8 +13,12 @@ FILES = ("events.jsonl", "uses.jsonl", "slices.csv", "senses.csv")
 
 
 def flags(state, watch="crane"):
-    """The window is shorter than the streams, and every chance to commit is taken."""
-    return ["--watch", watch, "--slice=1d", "--window=12", "--state", state, "--checkpoint=0s"]
+    """The window is shorter than the streams, and every chance to commit is taken.
+
+    The encoder would only slow these tests down; tests/deploy runs the daemon with it.
+    """
+    pace = "--slice=1d", "--window=12", "--checkpoint=0s", "--no-embeddings"
+    return ["--watch", watch, "--state", state, *pace]
 
 
 def export(state, out):
