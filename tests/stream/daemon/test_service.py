@@ -93,11 +93,8 @@ def test_text_is_erased_when_its_retention_ends_and_the_counts_stay(daemons, tmp
     daemon = daemons.start("--follow", posts, *flags(tmp_path / "state"), "--retention", "1s")
     daemon.wait_for_messages(31)
 
-    def only_the_open_slice_has_text():
-        slices = {row.slice for row in stored(tmp_path / "state", schema.samples)}
-        return len(slices) == 1 and not stored(tmp_path / "state", schema.dead_letters)
-
-    wait_for(only_the_open_slice_has_text, "text to expire")
+    tables = schema.samples, schema.waiting, schema.dead_letters
+    wait_for(lambda: not any(stored(tmp_path / "state", t) for t in tables), "text to expire")
     assert counted(export(tmp_path / "state", tmp_path / "out")) == sent(messages)
 
 
