@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint quality bench
 
 demo: .venv/demo
 	$(BIN)/wordtide demo
@@ -13,6 +13,9 @@ lint: .venv/dev build/typed/wordtide
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict -p wordtide.stream -p wordtide.models
+
+quality: .venv/demo
+	$(BIN)/python -m bench.quality $(ARGS)
 
 # BERTopic's own requirements bring PyTorch, which it does not need when it is given vectors.
 bench: .venv/bench

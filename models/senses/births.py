@@ -14,7 +14,7 @@ from wordtide.models.senses.novelty import Novelty
 from wordtide.models.senses.scan.posterior import Posterior
 from wordtide.models.senses.space import true_mean
 
-LEAST_RISE = 4.0
+LEAST_RISE = 5.0
 CERTAINTY = 0.9
 
 
@@ -38,7 +38,7 @@ def find_birth(
                 known.scan.relabel(rows, returning)
         elif not was_seasonal(novelty) and (sense := _try_as_sense(known, novelty, fitter, rng)):
             known.founders[rows] = True
-            known[sense].announced = int(known.usage.slices[-1])
+            known.announce(sense)
             known[sense].centre = true_mean(novelty.space.context[novelty.members])
             return _birth(sense, novelty)
     return None
@@ -72,7 +72,8 @@ def chance_of_birth(posterior: Posterior, sense: int, onset: int) -> float:
     shares = posterior.draws[:, :, posterior.senses.index(sense)]
     if not (before := np.less(posterior.slices, onset)).any():
         return 1.0  # a short window holds no old slice, so the scan statistic stands alone
-    return float((shares[:, -2:].mean(axis=1) > LEAST_RISE * shares[:, before].mean(axis=1)).mean())
+    now, usual = shares[:, -2:].mean(axis=1), np.median(shares[:, before], axis=1)
+    return float((now > LEAST_RISE * usual).mean())
 
 
 def _try_as_sense(
@@ -100,6 +101,8 @@ def _own_sense(known: KnownSenses, rows: Ints, onset: int) -> int | None:
 
 def _birth(sense: int, novelty: Novelty) -> Birth:
     space, members = novelty.space, novelty.members
-    shown = members if novelty.cluster.misfit else space.most_typical(members)
+    # Misfits come the worst first, and the last may be old uses.
+    telling = len(members) * 2 // 3 + 1 if novelty.cluster.misfit else len(members)
+    shown = np.append(space.most_typical(members[:telling]), members[telling:])
     old = np.setdiff1d(np.flatnonzero(novelty.old & ~space.remembered), novelty.cluster.uses)
     return Birth(sense, space.rows[shown], space.rows[space.most_typical(old)])

@@ -6,9 +6,8 @@ from wordtide.models.arrays import Floats, Ints
 from wordtide.models.senses.scan.posterior import Posterior
 from wordtide.models.senses.space import Space
 
-STANDARD_ERRORS = 2.0
-HALFWAY = 0.2  # the distance that counts as a change of 0.5
-FEWEST_IN_PART = 5
+HALFWAY = 0.04  # the gap that counts as a change of 0.5
+FEWEST_IN_PART = 15
 
 
 def change(space: Space) -> float | None:
@@ -20,8 +19,8 @@ def change(space: Space) -> float | None:
     word, context = (lasting_gaps(view, ranks) for view in (space.word, space.context))
     if not len(word):
         return None
-    gap = float(np.sqrt(word * context).max()) ** 0.5
-    return gap**2 / (gap**2 + HALFWAY**2)
+    gap = float(np.sqrt(word * context).max())
+    return gap / (gap + HALFWAY)
 
 
 def sense_drift(posterior: Posterior) -> float | None:
@@ -45,8 +44,9 @@ def lasting_gaps(vectors: Floats, ranks: Ints) -> Floats:
     products, count = (sums @ sums.T).astype(float), len(sizes)
     some = vectors[:: len(vectors) // 200 + 1]
     noise = (some @ some.T)[np.triu_indices(len(some), 1)].std() if len(some) > 1 else 0
-    gaps = []
-    for cut in range(1, count - (count > 3)):
+    gaps, cuts = [], range(1, count - (count > 3))
+    errors = 2 * np.sqrt(1 + np.log(max(len(cuts), 1)))  # each cut is another chance to be lucky
+    for cut in cuts:
         early, late = sizes[:cut].sum(), sizes[cut:].sum()
         if min(early, late) < FEWEST_IN_PART:
             continue
@@ -55,5 +55,6 @@ def lasting_gaps(vectors: Floats, ranks: Ints) -> Floats:
         within = products[:cut, :cut].sum() - squares[:cut].sum()
         later = products[cut:, cut:].sum() - own[cut:].sum()
         gap = np.array([within, later, -2 * products[:cut, cut:].sum()]) @ (1 / pairs)
-        gaps.append(gap - STANDARD_ERRORS * noise * np.sqrt(np.array([2, 2, 4]) @ (1 / pairs)))
-    return np.maximum(np.array(gaps), 0)
+        gaps.append(gap - errors * noise * np.sqrt(np.array([2, 2, 4]) @ (1 / pairs)))
+    bounds: Floats = np.maximum(np.array(gaps), 0)
+    return bounds

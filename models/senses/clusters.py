@@ -69,7 +69,7 @@ def standard_surprise(space: Space, old: Flags) -> Floats:
     """Where the encoder cannot say the word, a use's distance from the old ones stands in."""
     surprise = space.usage.surprise
     if np.isnan(surprise).any():
-        surprise = -(space.word @ space.word[old].mean(axis=0))
+        surprise = np.log(1.01 - space.word @ unit(space.word[old].mean(axis=0)))
     return _standard(surprise)
 
 

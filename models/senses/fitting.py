@@ -45,11 +45,12 @@ class Fitter:
             pinned=pinned,
         )
 
-    def nearest_senses(self, labels: Ints) -> Ints:
-        """The likeliest sense of each use by its vector, where 0 labels one that has none yet."""
-        senses, sizes = np.unique(np.append(labels[labels > 0], self._seeds), return_counts=True)
-        scores = self._likelihoods(_slots(labels, senses.tolist()), senses.tolist())
-        nearest: Ints = senses[(scores + np.log(sizes)).argmax(axis=1)]
+    def nearest_senses(self) -> Ints:
+        """The likeliest sense of each use, by its vector alone."""
+        scan = self._known.scan
+        scores = self._likelihoods(_slots(scan.labels, scan.senses), scan.senses)
+        sizes = np.bincount(scan.labels)[scan.senses]
+        nearest: Ints = np.array(scan.senses)[(scores + np.log(sizes)).argmax(axis=1)]
         return nearest
 
     def classify(self, contexts: Sequence[Sequence[str]]) -> list[int]:

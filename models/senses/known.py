@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from wordtide.models.arrays import Flags, Floats, State, nest, unnest
+from wordtide.models.arrays import Flags, Floats, Ints, State, nest, unnest
 from wordtide.models.senses.memory import Memory
 from wordtide.models.senses.scan.model import InfiniteScan
 from wordtide.models.senses.space import distance, true_mean
@@ -43,8 +43,8 @@ class KnownSenses:
         # The uses for which a sense was announced. They keep it.
         self.founders: Flags = state.get("founders", np.zeros(0, bool))
         self.records = {
-            int(sense): Record(int(announced), bool(held), *peaks, state.get(f"centre.{sense:.0f}"))
-            for sense, announced, held, *peaks in state.get("records", np.zeros(0)).tolist()
+            int(sense): Record(int(told), bool(held), peak, earlier, state.get(f"centre.{sense:.0f}"))
+            for sense, told, held, peak, earlier in state.get("records", np.zeros(0)).tolist()
         }
 
     def __getitem__(self, sense: int) -> Record:
@@ -82,6 +82,13 @@ class KnownSenses:
         self.memory = self.memory.merge(keep, drop)
         dropped = self.records.pop(drop, Record())
         self[keep].announced = max(self[keep].announced, dropped.announced)
+
+    def announce(self, sense: int) -> None:
+        self[sense].announced = int(self.usage.slices[-1])
+
+    def labels(self, rows: Ints) -> Ints:
+        """The senses of some rows of the window. A remembered use, whose row is negative, has 0."""
+        return np.where(rows < 0, 0, self.scan.labels[np.maximum(rows, 0)])
 
     def dormant(self) -> list[int]:
         """The senses that have no use in the window, and may return."""

@@ -16,6 +16,7 @@ from wordtide.models.senses.known import NEVER, KnownSenses
 from wordtide.models.senses.novelty import LASTING_USES, OLD_SLICES, find_novelties
 from wordtide.models.senses.regrouping import regroup
 from wordtide.models.senses.scan.posterior import Posterior
+from wordtide.models.senses.seeding import fill_seeded, seeded_birth
 from wordtide.models.senses.space import Space, nearest_neighbours, true_mean
 from wordtide.models.senses.usage import FEWEST_USES, Usage
 
@@ -69,12 +70,16 @@ class SenseModel:
         space = Space.of(known.memory.usage, known.usage)
         fitter, evidence = Fitter(known, space, self._embeddings), space.take(space.usage.original)
         arrival = self._new_word(evidence)
-        birth = self._revise(evidence, fitter, arrival is None, rng) if len(usage) else None
+        birth = None
+        if len(usage):
+            self._place_newcomers(fitter, rng)
+            fill_seeded(known, space)
+            birth = self._revise(evidence, fitter, arrival is None, rng)
         posterior = fitter.fit(known.scan, known.pinned(), rng)
         typical = self._typical(space.take(~space.remembered))
         if arrival is not None:
-            self._announce(int(np.bincount(posterior.labels[arrival]).argmax()))
-        birth = birth or self._seeded_birth(typical)
+            known.announce(int(np.bincount(posterior.labels[arrival]).argmax()))
+        birth = birth or seeded_birth(known, typical)
         moved = change(evidence) if len(usage) else None
         return Refit(posterior, self._stages(posterior), typical, moved, birth, arrival)
 
@@ -86,34 +91,18 @@ class SenseModel:
         space = Space.of(known.memory.usage, known.usage.join(usage))
         return Fitter(known, space, self._embeddings).classify(lemmas)
 
-    def seed(self, examples: Usage) -> int | None:
-        """A new sense that is given the uses like these. None until the word has senses."""
-        known = self.known
-        if not known.scan.senses:
-            return None
-        sense = known.scan.new_id()
-        known[sense].held = True
-        examples = replace(examples, original=np.zeros(len(examples), bool))
-        known.memory = known.memory.add(examples, np.full(len(examples), -float(sense)))
-        fitter = Fitter(known, Space.of(known.memory.usage, known.usage), self._embeddings)
-        known.scan.relabel(
-            (fitter.nearest_senses(known.scan.labels) == sense) & ~known.pinned(), sense
-        )
-        return sense
-
     @property
     def _has_senses(self) -> bool:
         return bool(self.known.usage.original.sum() >= FEWEST_USES)
 
     def _revise(self, space: Space, fitter: Fitter, test: bool, rng: Generator) -> Birth | None:
-        """Place the new uses, split and merge the senses, then look for a new one."""
+        """Split and merge the senses, then look for a new one."""
         known, nearest = self.known, nearest_neighbours(space.points)
-        self._place_newcomers(fitter, rng)
         if self._embeddings:
             regroup(known, space, nearest, rng)
         if not test:
             return None
-        labels = np.where(space.remembered, 0, known.scan.labels[np.maximum(space.rows, 0)])
+        labels = known.labels(space.rows)
         untold = [sense for sense in known.scan.senses if known[sense].announced == NEVER]
         senses = [np.flatnonzero(labels == sense) for sense in untold]
         novelties = find_novelties(space, nearest, senses, known.window, self._false_alerts)
@@ -121,16 +110,15 @@ class SenseModel:
 
     def _place_newcomers(self, fitter: Fitter, rng: Generator) -> None:
         scan = self.known.scan
-        newcomers, seeded = scan.labels == 0, set(self.known.memory.seeds.tolist())
-        if not scan.senses and self._embeddings:
-            scan.relabel(newcomers)
-        elif scan.senses:
-            nearest = fitter.nearest_senses(scan.labels)
-            for sense in np.unique(nearest[newcomers]).tolist():
-                if self._embeddings or sense in seeded:
-                    scan.relabel(newcomers & (nearest == sense), sense)
+        newcomers = scan.labels == 0
         if not self._embeddings:
             scan.fit(rng, pinned=self.known.pinned())
+        elif not scan.senses:
+            scan.relabel(newcomers)
+        else:
+            nearest = fitter.nearest_senses()
+            for sense in np.unique(nearest[newcomers]).tolist():
+                scan.relabel(newcomers & (nearest == sense), sense)
 
     def _new_word(self, space: Space) -> Ints | None:
         usage = space.usage
@@ -139,21 +127,6 @@ class SenseModel:
         return space.rows[
             space.most_typical(np.flatnonzero((usage.slices >= onset) & ~space.remembered))
         ]
-
-    def _seeded_birth(self, typical: dict[int, Ints]) -> Birth | None:
-        """A person asked for this sense, so it needs only a few uses, one of them just now."""
-        known, usage = self.known, self.known.usage
-        for sense in sorted(typical.keys() & set(known.memory.seeds.tolist())):
-            rows = typical[sense][usage.original[typical[sense]]]
-            is_now = (usage.slices[rows] == usage.slices[-1]).any()
-            if known[sense].announced == NEVER and len(rows) > LASTING_USES and is_now:
-                self._announce(sense)
-                others = (own for other, own in typical.items() if other != sense)
-                return Birth(sense, rows, max(others, key=len, default=rows[:0]))
-        return None
-
-    def _announce(self, sense: int) -> None:
-        self.known[sense].announced = int(self.known.usage.slices[-1])
 
     def _typical(self, window: Space) -> dict[int, Ints]:
         """It also moves each sense's centre, unless that was fixed by an announcement."""
@@ -181,5 +154,5 @@ class SenseModel:
                 )
         for sense, stage in stages.items():
             if stage == "faded":
-                known[sense].earlier_peak = known[sense].peak
+                known[sense].earlier_peak = max(known[sense].earlier_peak, known[sense].peak)
         return stages

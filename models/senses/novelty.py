@@ -5,7 +5,7 @@ docs/senses.md explains each test, and how its constants were chosen.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from math import log
+from math import exp, log
 
 import numpy as np
 from scipy.special import betaincinv
@@ -19,18 +19,20 @@ from wordtide.models.senses.clusters import (
     misfits,
     neighbourhoods,
 )
-from wordtide.models.senses.space import Space, distance
+from wordtide.models.senses.space import Space, distance, sameness
 from wordtide.models.senses.usage import UNKNOWN, commonest_share
 
 OLD_SLICES, OLD_USES = 4, 10
 LONGEST_SPAN = 8  # slices, or a third of a longer window
 LASTING_USES = 2  # beside those of the cluster's busiest slice
 LEAST_EVIDENCE = 4.5
-LEAST_MISFIT_EVIDENCE = 11.0
-LEAST_EFFECT = 0.4
-SHARE_POWER = 2 / 3
+LEAST_MISFIT_EVIDENCE = 10.5
+LEAST_EFFECT, LEAST_PHRASE_EFFECT = 1.7, 2.2
 AMPLE_USES = 40
-LEAST_DRIFT = 0.01
+LEAST_DRIFT = 0.005
+MOST_SAMENESS = 0.1
+LEAST_APART = 0.2
+TAIL = 3.0  # false alerts grow with this power of one over the least effect
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,11 +106,22 @@ def has_many_voices(novelty: Novelty, leeway: float) -> bool:
     return bool(busiest == UNKNOWN or wrote_it.mean() <= 0.5 or wrote_rest.mean() >= 0.5)
 
 
+def stands_apart(novelty: Novelty, leeway: float) -> bool:
+    """A corner of a known sense that grew lies far from most old uses, but not from the nearest."""
+    space, members, old = novelty.space, novelty.members, np.flatnonzero(novelty.old)
+    closeness = space.points[old] @ space.points[members].sum(axis=0)
+    nearest = old[np.argsort(-closeness, kind="stable")[: max(OLD_USES, len(old) // 10)]]
+    near, far = (distance(space.word[members], space.word[uses]) for uses in (nearest, old))
+    return novelty.cluster.misfit or near > LEAST_APART * far
+
+
 def is_more_than_a_topic(novelty: Novelty, leeway: float) -> bool:
-    """A code word turns up beside any word. Other senses must move the word a long way."""
+    """A code word turns up in contexts as varied as ever. Other senses must move the word far."""
     if novelty.cluster.misfit:
-        return not novelty.is_phrase
-    return effect(novelty) > LEAST_EFFECT * np.exp(-leeway / 2)
+        new, old = (novelty.space.context[uses] for uses in (novelty.members, novelty.old))
+        return sameness(new) - sameness(old) < MOST_SAMENESS
+    least = LEAST_PHRASE_EFFECT if novelty.is_phrase else LEAST_EFFECT
+    return effect(novelty) > least * exp(-leeway / TAIL)
 
 
 def effect(novelty: Novelty) -> float:
@@ -118,13 +131,14 @@ def effect(novelty: Novelty) -> float:
     drift = distance(space.word[others], space.word[old]) if len(others) > OLD_USES else 0
     word = distance(space.word[members], space.word[old]) / (drift + LEAST_DRIFT)
     topic = distance(space.context[members], space.context[old])
-    return float(word * topic * novelty.share**SHARE_POWER * min(len(members) / AMPLE_USES, 1))
+    return float(word * (topic * novelty.share) ** 0.5 * min(len(members) / AMPLE_USES, 1))
 
 
 TESTS: list[Callable[[Novelty, float], bool]] = [
     beats_chance,
     lasts,
     has_many_voices,
+    stands_apart,
     is_more_than_a_topic,
 ]
 

@@ -8,51 +8,56 @@ import numpy as np
 from numpy.random import Generator
 
 from wordtide.models.arrays import Floats, Ints, commonest, unit
+from wordtide.models.senses.fitting import EMITTED_COMPONENTS
+from wordtide.models.senses.scan.emission import GaussianEmission
 from wordtide.models.senses.known import KnownSenses
 from wordtide.models.senses.scan.moves import SLOTS
 from wordtide.models.senses.space import Space, distances, smoothed
 from wordtide.models.senses.usage import FEWEST_USES
 
 GROUPS, USES_PER_GROUP, KMEANS_STEPS = 24, 8, 8
-WORD_POWER = 0.3  # the context's distance takes the rest
-SIZE_POWER = 0.15
-LINK_POWER = 0.1
-DEAREST_MERGE = 0.207
+WORD_POWER = 0.25  # the context's distance takes the rest
+SIZE_POWER = 0.1
+DEAREST_MERGE = 0.2
 INERTIA = 1.1  # favours the senses as they stand, so that one at the limit does not flicker
 SLIVER = 0.03  # of the uses: too few to stand alone
 
 
 def regroup(known: KnownSenses, space: Space, nearest: Ints, rng: Generator) -> None:
     """Regroup the uses of all senses that are not protected. Only groups that move are touched."""
-    labels = np.where(space.remembered, 0, known.scan.labels[np.maximum(space.rows, 0)])
+    labels = known.labels(space.rows)
     protected = [sense for sense in known.scan.senses if known[sense].protected]
     free = np.flatnonzero(~np.isin(labels, [0, *protected]))
     if len(free) < FEWEST_USES:
         return
-    groups = small_groups(smoothed(smoothed(space.points, nearest), nearest)[free], rng)
+    groups = small_groups(space.points, nearest, free, rng)
     homes = np.array([commonest(labels[free[groups == g]]) for g in range(groups.max() + 1)])
     members = np.zeros((len(labels), len(homes)), np.float32)
     members[free, groups] = 1
-    clusters = merge_groups(space, nearest, members, homes, max(SLOTS - len(protected), 1))
+    clusters = merge_groups(space, members, homes, max(SLOTS - len(protected), 1))
     _adopt(known, space, free, clusters[groups], homes[groups])
 
 
-def small_groups(points: Floats, rng: Generator) -> Ints:
-    """A group number for each point, by spherical k-means."""
+def small_groups(coordinates: Floats, nearest: Ints, uses: Ints, rng: Generator) -> Ints:
+    """A group number for each use: k-means on smoothed points, then the sampler's Gaussians."""
+    points = smoothed(smoothed(coordinates, nearest), nearest)[uses]
     count = max(min(GROUPS, len(points) // USES_PER_GROUP), 1)
     centres = points[rng.choice(len(points), count, replace=False)]
     for _ in range(KMEANS_STEPS):
         groups = (points @ centres.T).argmax(axis=1)
         centres = unit(np.eye(count, dtype=points.dtype)[groups].T @ points)
+    emission = GaussianEmission(coordinates[uses, :EMITTED_COMPONENTS])
+    for _ in range(2):
+        groups = np.unique(groups, return_inverse=True)[1]
+        groups = emission(groups, groups.max() + 1).argmax(axis=1)
     return np.unique(groups, return_inverse=True)[1]
 
 
-def merge_groups(space: Space, nearest: Ints, members: Floats, homes: Ints, most: int) -> Ints:
+def merge_groups(space: Space, members: Floats, homes: Ints, most: int) -> Ints:
     """A cluster number for each group; `homes` are the senses that the groups now belong to."""
     word, context, sizes = members.T @ space.word, members.T @ space.context, members.sum(axis=0)
-    links = members.T @ members[nearest].sum(axis=1)
     together = (homes[:, None] == homes) * np.outer(sizes, sizes)
-    tables = np.array([word @ word.T, context @ context.T, links + links.T, together])
+    tables = np.array([word @ word.T, context @ context.T, together])
     joined = np.eye(len(homes))  # [groups, clusters]
     while joined.shape[1] > 1:
         costs = merge_costs(joined.T @ tables @ joined, (sizes @ joined).astype(np.int64))
@@ -66,14 +71,13 @@ def merge_groups(space: Space, nearest: Ints, members: Floats, homes: Ints, most
 
 
 def merge_costs(tables: Floats, sizes: Ints) -> Floats:
-    """For each pair of clusters: high if they are unlike, large and seldom neighbours."""
-    word, context, links, together = tables
-    pairs, degrees = np.outer(sizes, sizes), links.sum(axis=1)
-    over_chance = (links + 1) / (np.outer(degrees, degrees) / max(links.sum(), 1) + 1) + 0.01
+    """For each pair of clusters: high if they are unlike and large."""
+    word, context, together = tables
+    pairs = np.outer(sizes, sizes)
     costs: Floats = (0.02 + distances(word, sizes)) ** WORD_POWER
     costs *= (0.02 + distances(context, sizes)) ** (1 - WORD_POWER)
     costs *= (pairs / np.add.outer(sizes, sizes) / sizes.sum()) ** SIZE_POWER
-    costs *= INERTIA ** (1 - 2 * together / pairs) / over_chance**LINK_POWER
+    costs *= INERTIA ** (1 - 2 * together / pairs)
     costs[np.minimum.outer(sizes, sizes) < max(SLIVER * sizes.sum(), USES_PER_GROUP)] *= 0.1
     np.fill_diagonal(costs, np.inf)
     return costs
@@ -98,6 +102,7 @@ def _adopt(known: KnownSenses, space: Space, free: Ints, clusters: Ints, homes: 
     for ended in sorted(set(labels.tolist()) - set(senses.values())):
         if heir := senses.get(commonest(clusters[labels == ended])):
             scan.merge(heir, ended)
+            known[ended].peak = 0  # it has not faded: its uses are still there to be counted
     for cluster in range(clusters.max() + 1):
         moved = (clusters == cluster) & (homes != senses.get(cluster))
         if moved.any():

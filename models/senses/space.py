@@ -76,6 +76,12 @@ def distance(some: Floats, others: Floats) -> float:
     return float(1 - min(true_mean(some) @ true_mean(others), 1))
 
 
+def sameness(vectors: Floats) -> float:
+    """The mean cosine between two different rows."""
+    total, count = vectors.sum(axis=0), len(vectors)
+    return float((total @ total - count) / (count * (count - 1)))
+
+
 def true_mean(vectors: Floats) -> Floats:
     """The sum, over the length that it would have without sampling noise."""
     total = vectors.sum(axis=0)

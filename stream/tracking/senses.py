@@ -15,6 +15,7 @@ from wordtide.models.senses.copies import first_copies, repeats
 from wordtide.models.senses.labelling import looks_like_name, telling_substitutes
 from wordtide.models.senses.model import Refit, SenseModel
 from wordtide.models.senses.scan.posterior import Posterior
+from wordtide.models.senses.seeding import add_seed
 from wordtide.models.senses.upgrade import is_format_1, upgraded
 from wordtide.models.senses.usage import Usage, unpack
 from wordtide.stream.records import (
@@ -93,7 +94,7 @@ class SenseTracker:
     def seed(self, spans: Sequence[tuple[str, int, int]]) -> int | None:
         """Make a sense from example sentences. None while the word has no senses."""
         examples = [Use("", 0, *span, None, 0.0) for span in spans]
-        return self._model.seed(self._reader.read(0, examples).usage)
+        return add_seed(self._known, self._reader.read(0, examples).usage)
 
     def merge(self, keep: int, drop: int) -> None:
         self._known.merge(keep, drop)

@@ -26,6 +26,7 @@ FILES = {
 
 @pytest.mark.parametrize("name", FILES)
 def test_every_format_gives_the_same_vectors(name, tmp_path):
+    pytest.importorskip("gensim")
     (tmp_path / name).write_bytes(FILES[name])
     vectors = WordVectors.load(tmp_path / name)
     assert vectors.words == WORDS
@@ -38,6 +39,7 @@ def test_every_format_gives_the_same_vectors(name, tmp_path):
     [b"", b"just some prose\n", b"one\ntwo\n", b"9 6\n" + GLOVE, BINARY[:-30], b"a 1 nan\n"],
 )
 def test_a_damaged_file_is_refused_by_name(content, tmp_path):
+    pytest.importorskip("gensim")
     (tmp_path / "broken.txt").write_bytes(content)
     with pytest.raises(ValueError, match=r"broken\.txt is not"):
         WordVectors.load(tmp_path / "broken.txt")

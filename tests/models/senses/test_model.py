@@ -6,24 +6,33 @@ import pytest
 from wordtide.models.arrays import unit
 from wordtide.models.senses.memory import MOST_USES
 from wordtide.models.senses.model import SenseModel
+from wordtide.models.senses.seeding import add_seed
 from wordtide.models.senses.usage import Usage, pack
 
 AXES = np.linalg.qr(np.random.default_rng(0).normal(size=(96, 96)))[0]
+CODE = 20  # a kind of use that keeps the old topics, and in which the word does not fit
 
 
 def slice_of(number, counts, rng, authors, field):
     kinds = np.repeat(list(counts), list(counts.values())).astype(int)
     noise = rng.normal(size=(2, len(kinds), 96)) / 10
+    misfit = kinds == CODE
+    topics = np.where(misfit, rng.integers(2, size=len(kinds)), kinds)
     usage = Usage(
         slices=np.full(len(kinds), number),
         places=np.arange(len(kinds)),
-        word=pack(unit(2 * AXES[-1] + AXES[kinds] + noise[0])),
-        context=pack(unit(field * AXES[-1] + AXES[kinds] + noise[1])),
+        word=pack(
+            unit(2 * AXES[-1] + AXES[topics] + 0.3 * np.outer(misfit, AXES[CODE]) + noise[0])
+        ),
+        context=pack(unit(field * AXES[-1] + AXES[topics] + noise[1])),
         neighbours=rng.integers(1, 5000, (len(kinds), 2)),
+        surprise=rng.normal(5, 2, len(kinds)) + 8 * misfit,
+        substitutes=np.zeros((len(kinds), 0), int),
+        capital=np.zeros(len(kinds), bool),
         authors=np.array([authors.get(kind) or rng.integers(2, 999) for kind in kinds], int),
         original=np.ones(len(kinds), bool),
     )
-    return usage, [[f"{kind}-{word}" for word in rng.integers(30, size=4)] for kind in kinds]
+    return usage, [[f"{kind}-{word}" for word in rng.integers(30, size=4)] for kind in topics]
 
 
 def follow(plan, window=12, authors=None, restart=False, field=0.7, **options):
@@ -59,12 +68,12 @@ def test_steady_senses_are_counted_and_keep_their_ids(senses):
 
 
 @pytest.mark.parametrize("embeddings", [True, False])
-def test_new_sense_is_a_candidate_then_confirmed_once_then_fades(embeddings):
+def test_new_sense_is_confirmed_once_then_fades(embeddings):
     _, refits = follow([OLD] * 10 + [MIXED] * 16 + [OLD] * 6, embeddings=embeddings)
     assert births(refits) == [11]
     sense = refits[11].birth.sense
-    stages = [refits[number].stages[sense] for number in (10, 11, 25, 31)]
-    assert stages == ["candidate", "confirmed", "confirmed", "faded"]
+    stages = [refits[number].stages[sense] for number in (11, 25, 31)]
+    assert stages == ["confirmed", "confirmed", "faded"]
     posterior = refits[25].posterior
     assert posterior.shares[-1, posterior.senses.index(sense)] == pytest.approx(0.3, abs=0.07)
 
@@ -113,20 +122,22 @@ def test_a_sense_is_born_when_all_eight_slots_are_in_use():
 
 def test_word_without_earlier_uses_is_a_new_word_once_and_not_a_new_sense():
     _, refits = follow([{}] * 8 + [OLD] * 8)
-    assert [number for number, refit in enumerate(refits) if refit and refit.new_word] == [9]
+    assert [
+        number for number, refit in enumerate(refits) if refit and refit.arrival is not None
+    ] == [9]
     assert births(refits) == []
 
 
 def test_rare_word_that_slowly_gathers_uses_is_not_a_new_word():
     _, refits = follow([{0: 1}] * 40, window=30)
     assert refits[10] is None
-    assert not any(refit.new_word for refit in refits[20:])
+    assert not any(refit.arrival is not None for refit in refits[20:])
 
 
-def test_higher_sensitivity_confirms_a_slighter_sense():
+def test_accepting_more_false_alerts_confirms_a_slighter_sense():
     plan = [OLD] * 10 + [{0: 58, 1: 38, 2: 4}] * 5
-    assert births(follow(plan, sensitivity=0)[1]) == []
-    assert len(births(follow(plan, sensitivity=1)[1])) == 1
+    assert births(follow(plan, false_alerts=0.01)[1]) == []
+    assert len(births(follow(plan, false_alerts=1)[1])) == 1
 
 
 def test_restoring_state_after_every_slice_changes_nothing():
@@ -139,8 +150,8 @@ def test_restoring_state_after_every_slice_changes_nothing():
 def test_over_500_slices_state_stays_bounded_and_a_late_sense_is_born():
     model, refits = follow([OLD] * 450 + [MIXED] * 50)
     assert births(refits) == [451]
-    assert len(model.inventory.memory.usage) <= MOST_USES
-    assert len(model.inventory.usage) == 12 * 40
+    assert len(model.known.memory.usage) <= MOST_USES
+    assert len(model.known.usage) == 12 * 40
     assert np.isfinite(refits[-1].posterior.shares).all()
 
 
@@ -152,7 +163,7 @@ def test_erratic_streams_keep_shares_whole_and_announce_no_sense_twice(seed):
         counts = counts | {int(rng.integers(14)): int(rng.choice([0, 0, 1, 4, 30]))}
         plan.append({} if rng.random() < 0.2 else counts)
     window = int(rng.choice([2, 5, 24]))
-    refits = list(filter(None, follow(plan, window, embeddings=seed % 3 > 0, sensitivity=1)[1]))
+    refits = list(filter(None, follow(plan, window, embeddings=seed % 3 > 0, false_alerts=1)[1]))
     born = [refit.birth.sense for refit in refits if refit.birth]
     assert len(born) == len(set(born))
     for refit in refits:
@@ -161,10 +172,41 @@ def test_erratic_streams_keep_shares_whole_and_announce_no_sense_twice(seed):
         assert not refit.birth or refit.birth.sense in refit.posterior.senses
 
 
-def test_a_near_miss_that_holds_its_share_is_confirmed_without_a_birth(monkeypatch):
-    monkeypatch.setattr("wordtide.models.senses.births.CANDIDATE_SLACK", 11)
-    monkeypatch.setattr("wordtide.models.senses.novelty.LEAST_EFFECT", 5)
-    _, refits = follow([OLD] * 10 + [{0: 12, 1: 8, 2: 20}] * 5)
+def test_a_split_that_fails_a_test_is_a_candidate_and_then_confirmed_without_a_birth():
+    _, refits = follow([OLD] * 10 + [{0: 12, 1: 8, 2: 20}] * 10, authors={2: 1})
     sense = max(refits[-1].posterior.senses)
-    assert [refits[number].stages[sense] for number in (11, 14)] == ["candidate", "confirmed"]
+    assert [refits[number].stages[sense] for number in (12, 19)] == ["candidate", "confirmed"]
     assert births(refits) == []
+
+
+def test_a_code_word_is_born_once_from_its_surprise_alone():
+    model, refits = follow([OLD] * 10 + [{0: 18, 1: 12, CODE: 10}] * 8)
+    [number] = births(refits)
+    birth = refits[number].birth
+    assert number <= 13
+    assert refits[-1].posterior.shares[-1].min() == pytest.approx(0.25, abs=0.08)
+    assert (model.known.usage.surprise[model.known.scan.labels == birth.sense] > 9).mean() > 0.8
+
+
+def test_a_new_sense_does_not_swallow_a_small_old_one():
+    _, refits = follow([{0: 2}] * 10 + [{0: 2, 2: 60}] * 4)
+    [number] = births(refits)
+    posterior, sense = refits[number].posterior, refits[number].birth.sense
+    assert posterior.shares[:8, posterior.senses.index(sense)].max() < 0.2
+
+
+def test_a_seeded_sense_is_born_with_its_first_few_uses_and_lasts():
+    model, _ = follow([OLD] * 3)
+    rng = np.random.default_rng(0)
+    sense, refits = add_seed(model.known, slice_of(0, {5: 3}, rng, {}, 0.7)[0]), []
+    for number, counts in enumerate([OLD] * 15 + [OLD | {5: 2}] * 3, 3):
+        refits.append(model.update(number, *slice_of(number, counts, rng, {}, 0.7), rng))
+        model = SenseModel(12, state=model.state())
+    assert [(n, refits[n].birth.sense) for n in births(refits)] == [(16, sense)]
+    assert (refits[-1].posterior.labels == sense).sum() == 6
+
+
+def test_change_is_nil_for_a_word_that_stands_still_and_grows_with_a_new_senses_share():
+    laters = OLD, {0: 22, 1: 13, 2: 5}, {0: 12, 1: 8, 2: 20}
+    still, slight, great = (follow([OLD, later])[1][-1].change for later in laters)
+    assert still == 0 <= slight < great < 1

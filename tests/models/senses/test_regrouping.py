@@ -1,14 +1,12 @@
 import numpy as np
-import pytest
 
-from wordtide.models.arrays import unit
-from wordtide.models.senses.regrouping import agreement
+from wordtide.models.senses.regrouping import heirs
 
 
-def test_agreement_from_products_of_sums_is_the_cosine_of_the_differences_of_means():
-    sizes = np.array([3, 10, 40])
-    context, word = np.random.default_rng(0).normal(size=(2, 3, 16)) * sizes[:, None]
-    found = agreement(context @ context.T, word @ word.T, word @ context.T, np.outer(sizes, sizes))
-    for first, second in [(0, 1), (0, 2), (2, 1)]:
-        moves = [unit(s[first] / sizes[first] - s[second] / sizes[second]) for s in (context, word)]
-        assert found[first, second] == pytest.approx(np.dot(*moves))
+def test_a_split_leaves_the_id_with_the_oldest_uses():
+    clusters, labels = np.repeat([1, 0], [10, 20]), np.full(30, 7)
+    assert heirs(clusters, labels) == {1: 7}
+
+
+def test_a_merge_keeps_the_larger_senses_id():
+    assert heirs(np.zeros(30, int), np.repeat([3, 5], [10, 20])) == {0: 5}

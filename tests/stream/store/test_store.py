@@ -88,6 +88,7 @@ def test_a_conflicting_setting_is_refused_by_name_and_changes_nothing(rigs, chan
 
 
 def test_state_made_with_other_vectors_is_refused(rigs, tmp_path):
+    pytest.importorskip("gensim")
     rig, vectors = rigs(), tmp_path / "vectors.txt"
     vectors.write_text("2 3\ngood 1 0 0\nbad 0 1 0\n")
     settings = replace(rig.settings, vectors=vectors)

@@ -40,6 +40,7 @@ def test_a_users_lexicon_stands_alone_with_no_english_word_or_rule():
 
 
 def test_a_users_vectors_carry_ratings_to_unrated_uses(tmp_path):
+    pytest.importorskip("gensim")
     path = tmp_path / "vectors.txt"
     path.write_text("hyvä 1 0.1\nhuono -1 0.1\n", "utf-8")
     finnish = PolarityTracker("puhelin", Resources(vectors=path, language="fi"), window=12)

@@ -200,6 +200,7 @@ def test_a_huge_message_scores_like_its_opening(tracker, filling):
 
 
 def test_a_users_vectors_are_used(tmp_path):
+    pytest.importorskip("gensim")
     path = tmp_path / "vectors.txt"
     path.write_text("good 1 0.1\nbad -1 0.1\nzorp 1 0\nblick -1 0\n")
     tracker = PolarityTracker("gnarly", Resources(vectors=path), window=12)

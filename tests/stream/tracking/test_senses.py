@@ -79,3 +79,25 @@ def test_merged_senses_stay_merged_through_refits(resources):
 def test_uses_without_a_readable_context_do_no_harm(resources, text):
     tracker = SenseTracker(WORD, resources, window=24)
     assert tracker.close(0, [use(text)] * 30).senses == []
+
+
+def test_a_seed_waits_for_its_sense_and_takes_no_old_use(resources):
+    tracker, rng, events = SenseTracker(WORD, resources, window=24), random.Random(0), []
+    for number in range(5):
+        kinds = ["old"] * 25 + ["new"] * 6 * (number == 4)
+        fit = tracker.close(number, [use(sentence(kind, rng)) for kind in kinds])
+        events += [(number, finding.sense) for finding in fit.findings]
+        if number == 1:
+            examples = [use(sentence("new", rng)) for _ in range(3)]
+            seeded = tracker.seed([(one.text, one.start, one.end) for one in examples])
+    assert events == [(4, seeded)]
+    assert seeded not in fit.assigned[4][:25]
+
+
+def test_keywords_are_forms_that_the_text_has(resources):
+    tracker = SenseTracker(WORD, resources, window=24, embeddings=False)
+    rng = random.Random(0)
+    texts = [sentence("old", rng).replace(WORD, "crane from Mars") for _ in range(40)]
+    keywords = tracker.close(0, [use(text) for text in texts]).senses[0].keywords
+    assert "mars" in keywords
+    assert all(word in " ".join(texts).lower() for word in keywords)
