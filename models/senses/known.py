@@ -43,7 +43,9 @@ class KnownSenses:
         # The uses for which a sense was announced. They keep it.
         self.founders: Flags = state.get("founders", np.zeros(0, bool))
         self.records = {
-            int(sense): Record(int(told), bool(held), peak, earlier, state.get(f"centre.{sense:.0f}"))
+            int(sense): Record(
+                int(told), bool(held), peak, earlier, state.get(f"centre.{sense:.0f}")
+            )
             for sense, told, held, peak, earlier in state.get("records", np.zeros(0)).tolist()
         }
 

@@ -1,7 +1,7 @@
 """One word's senses over a rolling window: Infinite SCAN, with moves proposed from vectors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -13,7 +13,7 @@ from wordtide.models.senses.births import CERTAINTY, Birth, chance_of_birth, fin
 from wordtide.models.senses.change import change
 from wordtide.models.senses.fitting import Fitter
 from wordtide.models.senses.known import NEVER, KnownSenses
-from wordtide.models.senses.novelty import LASTING_USES, OLD_SLICES, find_novelties
+from wordtide.models.senses.novelty import OLD_SLICES, find_novelties
 from wordtide.models.senses.regrouping import regroup
 from wordtide.models.senses.scan.posterior import Posterior
 from wordtide.models.senses.seeding import fill_seeded, seeded_birth

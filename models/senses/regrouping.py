@@ -9,8 +9,8 @@ from numpy.random import Generator
 
 from wordtide.models.arrays import Floats, Ints, commonest, unit
 from wordtide.models.senses.fitting import EMITTED_COMPONENTS
-from wordtide.models.senses.scan.emission import GaussianEmission
 from wordtide.models.senses.known import KnownSenses
+from wordtide.models.senses.scan.emission import GaussianEmission
 from wordtide.models.senses.scan.moves import SLOTS
 from wordtide.models.senses.space import Space, distances, smoothed
 from wordtide.models.senses.usage import FEWEST_USES

@@ -59,7 +59,7 @@ def byte_level_tokenizer():
         "pre_tokenizer": byte_level,
         "decoder": byte_level,
         "post_processor": marks,
-        "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "<unk>"},
+        "model": {"type": "BPE", "vocab": vocabulary, "merges": [], "ignore_merges": True},
     }
 
 
