@@ -52,14 +52,15 @@ def runnable(file: Path) -> Path:
         return file
     from wordtide.models.embeddings.checkpoint import GRAPH_VERSION, Checkpoint
 
-    built = cache_folder() / f"graph-{GRAPH_VERSION}-{digest(file)}.onnx"
+    config = file.with_name(CONFIG)
+    built = cache_folder() / f"graph-{GRAPH_VERSION}-{digest(file)}-{digest(config)}.onnx"
     if not built.exists():
         from wordtide.models.embeddings.graph import build_graph
 
         with FileLock(built.with_suffix(".lock")):
             if not built.exists():
                 _announce("Preparing the encoder, once.")
-                graph = build_graph(Checkpoint.load(file, file.with_name(CONFIG)))
+                graph = build_graph(Checkpoint.load(file, config))
                 built.with_suffix(".partial").write_bytes(graph.SerializeToString())
                 built.with_suffix(".partial").replace(built)
     return built

@@ -36,8 +36,8 @@ class Space:
         return self.rows < 0
 
     def take(self, kept: Flags) -> Self:
-        columns = self.word, self.context, self.points, self.rows
-        return type(self)(self.usage.take(kept), *(column[kept] for column in columns))
+        views = self.word[kept], self.context[kept], self.points[kept]
+        return type(self)(self.usage.take(kept), *views, self.rows[kept])
 
     def most_typical(self, uses: Ints) -> Ints:
         """`uses`, from the nearest to their own mean to the farthest."""
@@ -73,7 +73,7 @@ def smoothed(points: Floats, nearest: Ints) -> Floats:
 
 def distance(some: Floats, others: Floats) -> float:
     """The cosine distance between the true means of two samples of unit vectors."""
-    return float(1 - min(true_mean(some) @ true_mean(others), 1))
+    return max(1 - float(true_mean(some) @ true_mean(others)), 0)
 
 
 def sameness(vectors: Floats) -> float:
@@ -99,7 +99,7 @@ def distances(products: Floats, sizes: Ints) -> Floats:
 def _lengths(squares: Floats, sizes: Ints) -> Floats:
     """Each row's product with itself is left out, or small samples would always look unlike."""
     mean_products = (squares - sizes) / np.maximum(sizes * (sizes - 1), 1)
-    lengths: Floats = sizes * np.sqrt(np.where(sizes > 1, np.maximum(mean_products, 1e-3), 1))
+    lengths: Floats = np.sqrt(sizes**2 * np.where(sizes > 1, np.maximum(mean_products, 1e-3), 1.0))
     return lengths
 
 

@@ -52,7 +52,7 @@ def test_a_download_is_pinned_and_one_that_breaks_off_gives_a_message(monkeypatc
 
     monkeypatch.setenv("WORDTIDE_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.hf_hub_download", broken)
-    with pytest.raises(SettingsError, match="RemoteProtocolError.*try again"):
+    with pytest.raises(SettingsError, match=r"RemoteProtocolError.*try again"):
         find(WORDS["en"])
     assert re.fullmatch("[0-9a-f]{40}", *revisions)
 

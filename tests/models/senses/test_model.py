@@ -10,19 +10,19 @@ from wordtide.models.senses.seeding import add_seed
 from wordtide.models.senses.usage import Usage, pack
 
 AXES = np.linalg.qr(np.random.default_rng(0).normal(size=(96, 96)))[0]
-CODE = 20  # a kind of use that keeps the old topics, and in which the word does not fit
+CODE = 20  # a kind of use that is about anything, and in which the word does not fit
 
 
 def slice_of(number, counts, rng, authors, field):
     kinds = np.repeat(list(counts), list(counts.values())).astype(int)
     noise = rng.normal(size=(2, len(kinds), 96)) / 10
     misfit = kinds == CODE
-    topics = np.where(misfit, rng.integers(2, size=len(kinds)), kinds)
+    topics = np.where(misfit, rng.integers(30, 90, len(kinds)), kinds)
     usage = Usage(
         slices=np.full(len(kinds), number),
         places=np.arange(len(kinds)),
         word=pack(
-            unit(2 * AXES[-1] + AXES[topics] + 0.3 * np.outer(misfit, AXES[CODE]) + noise[0])
+            unit(2 * AXES[-1] + AXES[kinds * ~misfit] + 0.3 * np.outer(misfit, AXES[CODE]) + noise[0])
         ),
         context=pack(unit(field * AXES[-1] + AXES[topics] + noise[1])),
         neighbours=rng.integers(1, 5000, (len(kinds), 2)),
@@ -180,7 +180,7 @@ def test_a_split_that_fails_a_test_is_a_candidate_and_then_confirmed_without_a_b
 
 
 def test_a_code_word_is_born_once_from_its_surprise_alone():
-    model, refits = follow([OLD] * 10 + [{0: 18, 1: 12, CODE: 10}] * 8)
+    model, refits = follow([{0: 40}] * 10 + [{0: 30, CODE: 10}] * 8)
     [number] = births(refits)
     birth = refits[number].birth
     assert number <= 13
