@@ -20,6 +20,7 @@ NEAR = 5  # tokens on each side in which a move's neighbour is looked for again
 LONGEST_GAP = 3  # tokens within a phrase, as in "chain-of-thought"
 MOSTLY = 0.7
 FIXED_PLACE = 0.85  # of the uses at one distance from the message's edge make a column title
+_NO_PHRASES: Ints = np.empty((0, 0), np.int64)
 
 
 class Trace(NamedTuple):
@@ -71,7 +72,7 @@ def traces(corpus: Corpus, moves: Sequence[Move]) -> list[Trace]:
 def _trace(corpus: Corpus, move: Move, places: Ints, breaks: Ints) -> Trace:
     periods, messages = corpus.periods[places], np.searchsorted(breaks, places) - 1
     new = (periods >= move.start) & (periods < move.stop)
-    marked, phrases = new.copy(), np.empty((0, 0), np.int64)
+    marked, phrases = new.copy(), _NO_PHRASES
     if move.signal == "neighbour":
         first, last = breaks[messages[new], None], breaks[messages[new] + 1, None]
         around = corpus.tokens[np.clip(places[new, None] + np.arange(-NEAR, NEAR + 1), first, last)]
@@ -95,7 +96,7 @@ def _phrases(around: Ints, places: Ints, other: int) -> Ints:
         is_usual = (around[:, first : last + 1] == runs[counts.argmax()]).all(axis=1)
         if is_usual.mean() > 0.5:
             return places[is_usual, None] + steps
-    return np.empty((0, 0), np.int64)
+    return _NO_PHRASES
 
 
 def _share_of_commonest(values: Ints) -> float:

@@ -20,7 +20,7 @@ from wordtide.stream.settings import Settings
 if TYPE_CHECKING:
     import polars as pl
 
-DEMO = Settings(watch=("energy", "security", "union"), slice="10y", discover=True, candidates=20)
+DEMO = Settings(watch=("energy", "union"), slice="10y", discover=True, candidates=20)
 
 
 @command()

@@ -123,8 +123,8 @@ def reserved_words(store: Store) -> list[str]:
 def choose(store: Store, word: str, choice: Choice | None) -> None:
     """Watch a discovered word, ignore any word for good, or take either back."""
     word = " ".join(word.lower().split())
-    if not word.strip("|=- "):
-        raise SettingsError("say which word")
+    if not word.strip("=- ") or "|" in word:
+        raise SettingsError(f"{word!r} is not one word or phrase")
     if choice != "ignore" and not store.rows(schema.discoveries, word=word):
         known = ", ".join(word for word, _ in listed_facts(store)[:30])
         raise SettingsError(f"{word!r} was not discovered" + (known and f"; these were: {known}"))
