@@ -1,10 +1,11 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag wordtide .
 FROM python:3.12-slim AS build
 ARG EXTRAS=postgres
-COPY pyproject.toml README.md LICENSE /source/
+COPY pyproject.toml constraints.txt README.md LICENSE /source/
 COPY models /source/models
 COPY stream /source/stream
-RUN python -m venv /opt/wordtide && /opt/wordtide/bin/pip install --no-cache-dir "/source[$EXTRAS]"
+RUN python -m venv /opt/wordtide && /opt/wordtide/bin/pip install --no-cache-dir \
+    --constraint /source/constraints.txt "/source[$EXTRAS]"
 
 FROM python:3.12-slim
 COPY --from=build /opt/wordtide /opt/wordtide

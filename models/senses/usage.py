@@ -45,7 +45,9 @@ class Usage:
     def restore(cls, state: State) -> Self:
         """With no state, there are no uses."""
         nothing = np.zeros(0, np.int64)
-        columns: State = {field.name: state[field.name] if state else nothing for field in fields(cls)}
+        columns: State = {
+            field.name: state[field.name] if state else nothing for field in fields(cls)
+        }
         return cls(**columns | {"original": columns["original"].astype(bool)})
 
 
