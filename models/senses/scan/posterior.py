@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betaincinv
 
 from wordtide.models.arrays import Floats, Ints
 from wordtide.models.senses.scan.chain import Draw, Evidence
@@ -21,7 +22,7 @@ class Posterior:
     labels: Ints  # [uses]: the id of the most probable sense
     probabilities: Floats  # [uses, senses]
     shares: Floats  # [slices, senses]: the mean
-    low: Floats  # [slices, senses]: the 90% credible interval
+    low: Floats  # [slices, senses]: the 90% interval
     high: Floats
     draws: Floats  # [draws, slices, senses]: the shares that those sum up
     word_paths: dict[str, Floats]  # [slices, senses]: the probability of each frequent word
@@ -44,18 +45,34 @@ def summarise(
     shares = _normalise(np.exp(log_shares(alpha)[alive, first:]))
     mean = shares.mean(axis=-1)
     low, high = np.quantile(shares, INTERVAL, axis=-1)
+    probabilities = _normalise(chances.T[alive]).T
+    own_low, own_high = _own_intervals(probabilities, corpus.rows[evidence.carried :] - first)
     psi = np.mean([np.exp(draw.log_psi[:-1, alive, first:]) for draw in draws], axis=0)
     return Posterior(
         senses=senses[alive].tolist(),
         slices=corpus.slices[first:].tolist(),
         labels=senses[best],
-        probabilities=_normalise(chances.T[alive]).T,
+        probabilities=probabilities,
         shares=mean.T,
-        low=np.minimum(low, mean).T,
-        high=np.maximum(high, mean).T,
+        low=np.minimum(np.minimum(low, mean).T, own_low),
+        high=np.maximum(np.maximum(high, mean).T, own_high),
         draws=shares.T,
         word_paths={vocabulary[word]: psi[place].T for place, word in enumerate(corpus.moving)},
     )
+
+
+def _own_intervals(probabilities: Floats, rows: Ints) -> Floats:
+    """Jeffreys' intervals [2, slices, senses], which owe nothing to the slices around.
+
+    The prior's smoothness is wrong where shares jump, and a few sweeps understate the doubt about
+    labels. So each use counts only for the information that its label holds.
+    """
+    counts = np.add.reduceat(probabilities, np.flatnonzero(np.diff(rows, prepend=-1)))
+    means, doubt = probabilities.mean(axis=0), (probabilities * (1 - probabilities)).mean(axis=0)
+    information = 1 - doubt / (means * (1 - means) + 1e-9)
+    own, others = information * counts, information * (counts.sum(axis=1, keepdims=True) - counts)
+    low, high = (betaincinv(own + 0.5, others + 0.5, end) for end in INTERVAL)
+    return np.array([np.where(own < 0.5, 0, low), np.where(others < 0.5, 1, high)])
 
 
 def _normalise(weights: Floats) -> Floats:

@@ -82,6 +82,22 @@ def test_intervals_cover_nine_in_ten_true_shares(rng):
     assert 0.85 < np.mean(covered) < 0.96
 
 
+@pytest.mark.parametrize(("apart", "uses"), [(8, 30), (2.5, 150)])
+def test_intervals_also_cover_shares_that_jump_and_senses_that_overlap(rng, apart, uses):
+    covered = []
+    for _ in range(20):
+        shares, scan = rng.beta(1.5, 3, 16), InfiniteScan(16)
+        vectors = rng.normal(size=(16 * uses, 8))
+        vectors[:, 0] += apart * (rng.random((16, uses)) < shares[:, None]).ravel()
+        for number in range(16):
+            scan.advance(number, [[]] * uses)
+        scan.relabel(vectors[:, 0] < apart / 2)
+        scan.relabel(vectors[:, 0] >= apart / 2)
+        posterior = scan.fit(rng, vectors=vectors, moves=False)
+        covered.append((posterior.low[:, 1] <= shares) & (shares <= posterior.high[:, 1]))
+    assert 0.84 < np.mean(covered) < 0.95
+
+
 def test_a_jump_from_nothing_is_followed_with_twenty_uses_a_slice(rng):
     shares = with_newcomer([0.6, 0.4], [0] * 20 + [0.25] * 4)
     fits = [
