@@ -81,6 +81,11 @@ class UseReader:
             found.setdefault(content_lemma(word, self._language), word)
         return list(filter(None, found.values()))[:most]
 
+    def spell(self, substitutes: Sequence[int]) -> list[str]:
+        """Gaps are filled one by one, so some pairs of characters make no word."""
+        spelt = [self.gaps.spell(code).lower() for code in substitutes] if self.gaps else []
+        return [word for word in spelt if words(word, self._language) == [word]]
+
     def _vectors(
         self, snippets: list[tuple[str, str]], sides: list[Sides]
     ) -> tuple[Filled, Floats]:

@@ -178,10 +178,8 @@ class SenseTracker:
         return self._reader.distinct(self._known.scan.keywords(sense, 2 * KEYWORDS), KEYWORDS)
 
     def _substitutes(self, rows: Ints) -> list[str]:
-        if not (gaps := self._reader.gaps):
-            return []
         codes = telling_substitutes(self._known.usage, rows)[: 6 * SUBSTITUTES].tolist()
-        return self._reader.distinct([gaps.spell(code).lower() for code in codes], SUBSTITUTES)
+        return self._reader.distinct(self._reader.spell(codes), SUBSTITUTES)
 
     def _refs(self, rows: Ints) -> list[UseRef]:
         usage, rows = self._known.usage, rows[:EXAMPLES]
