@@ -21,6 +21,8 @@ from wordtide.models.senses.space import Space, nearest_neighbours, true_mean
 from wordtide.models.senses.usage import FEWEST_USES, Usage
 
 FADED_SHARE = 0.02
+# Each event spends most of a word's budget of false alerts, so a restless word cannot flood.
+BUDGET_SLICES, COST_OF_EVENT = 100, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +107,10 @@ class SenseModel:
         labels = known.labels(space.rows)
         untold = [sense for sense in known.scan.senses if known[sense].announced == NEVER]
         senses = [np.flatnonzero(labels == sense) for sense in untold]
-        novelties = find_novelties(space, nearest, senses, known.window, self._false_alerts)
+        since = known.usage.slices[-1] - BUDGET_SLICES
+        events = sum(record.announced > since for record in known.records.values())
+        budget = self._false_alerts / COST_OF_EVENT**events
+        novelties = find_novelties(space, nearest, senses, known.window, budget)
         return find_birth(known, novelties, fitter, rng)
 
     def _place_newcomers(self, fitter: Fitter, rng: Generator) -> None:

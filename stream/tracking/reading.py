@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -48,8 +48,7 @@ class UseReader:
         """None if the encoder has no masked-word head."""
         if not (self._embeddings and (encoder := self._resources.word_encoder).has_head):
             return None
-        forms = [self._word, *spellings([self._entry], self._language)[0]]
-        return GapReader(encoder, [*forms, *map(str.title, forms)], is_unspaced(self._word))
+        return GapReader(encoder, _forms(self._entry, self._language), is_unspaced(self._word))
 
     def read(self, number: int, sample: Sequence[Use]) -> Reading:
         sides = [
@@ -117,6 +116,13 @@ class UseReader:
             if known:
                 rows[use, : len(known)], weights[use, : len(known)] = zip(*known, strict=True)
         return unit((weights[:, None] @ unit(vectors.matrix[rows]))[:, 0])
+
+
+@lru_cache(maxsize=1 << 14)
+def _forms(entry: str, language: str) -> tuple[str, ...]:
+    """A tracker is made anew at each close, and the dictionary is slow to ask."""
+    forms = [main_spelling(entry), *spellings([entry], language)[0]]
+    return (*forms, *map(str.title, forms))
 
 
 def _snippet(use: Use) -> tuple[str, str]:

@@ -16,7 +16,7 @@ NAME = "zebulon"
 
 @pytest.fixture
 def rig(tmp_path, resources):
-    rig = Rig(tmp_path / "state", resources)
+    rig = Rig(tmp_path / "state", resources, embeddings=False)  # one sense, so plain keywords
     yield rig
     rig.store.close()
 
