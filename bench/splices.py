@@ -13,7 +13,7 @@ from wordtide.stream.resources import Resources
 from wordtide.stream.tracking.reading import Reading, UseReader
 
 WINDOW, ONSET, USES = 20, 10, 30  # slices, and uses in each
-OLD, NEW = 500, 110  # sentences that are read of each kind
+OLD, NEW, PLANTED = 500, 110, 290  # sentences that are read of each kind
 # A word; a phrase that gives it another sense; a word whose place it takes.
 CASES = [
     ("security", "social security", "school"),
@@ -26,7 +26,7 @@ SHARES = {
     "splice": ([0] * ONSET + [0.2, 0.3, 0.4, 0.4, 0.4, 0.4, 0.5, 0.5, 0.5], True),
     "shuffle": ([0.15] * 18, False),
     "story": ([0] * ONSET + [0.8] + [0] * 4, False),
-    "growth": ([0.1] * ONSET + [0.6, 0.7, 0.7, 0.7], False),
+    "growth": ([0.13] * ONSET + [0.6, 0.6, 0.6, 0.5], False),
     "season": ([0, 0.8] + [0] * ONSET + [0.5, 0.5, 0.5, 0.5], False),
 }
 
@@ -47,7 +47,7 @@ def streams(short: bool) -> Iterator[Stream]:
         has_phrase = pl.col("text").str.contains(f"(?i){phrase}")
         donors = Matcher([donor]).find(table).filter(~pl.col("text").str.contains(word))
         parts = _some(uses.filter(~has_phrase), OLD), _some(uses.filter(has_phrase), NEW)
-        yield from _streams(UseReader(word, resources, True), *parts, _some(donors, NEW))
+        yield from _streams(UseReader(word, resources, True), *parts, _some(donors, PLANTED))
 
 
 def _streams(reader: UseReader, *parts: list[Use]) -> Iterator[Stream]:
@@ -58,6 +58,8 @@ def _streams(reader: UseReader, *parts: list[Use]) -> Iterator[Stream]:
     for kind, (shares, is_news) in SHARES.items():
         yield Stream(kind, pool, _mixed(old, phrases, shares), phrases if is_news else [])
     yield Stream("planting", pool, _mixed(old, planted, [0] * ONSET + [0.25] * 8), planted)
+    yield Stream("planted season", pool, _mixed(old, planted, SHARES["season"][0]))
+    yield Stream("planted growth", pool, _mixed(old, planted, [0.18] * 8 + [0.72] * 6, 50))
     yield Stream("topics", pool, np.array_split(old, 14))
     authors = np.isin(pool.usage.places, phrases).astype(np.uint16)
     flooded = replace(pool, usage=replace(pool.usage, authors=authors))
@@ -71,9 +73,9 @@ def _some(uses: pl.DataFrame, count: int) -> list[Use]:
     return [Use("", 0, *span, None, 0.0) for span in spans]
 
 
-def _mixed(old: np.ndarray, new: np.ndarray, shares: Sequence[float]) -> list[np.ndarray]:
+def _mixed(old: np.ndarray, new: np.ndarray, shares: Sequence[float], uses: int = USES) -> list[np.ndarray]:
     """Both kinds are shuffled in time, and no sentence comes twice."""
-    rng, counts = np.random.default_rng(0), np.rint(np.multiply(shares, USES)).astype(int)
-    olds = np.split(rng.permutation(old), np.cumsum(USES - counts))
+    rng, counts = np.random.default_rng(0), np.rint(np.multiply(shares, uses)).astype(int)
+    olds = np.split(rng.permutation(old), np.cumsum(uses - counts))
     news = np.split(rng.permutation(new), np.cumsum(counts))
     return [np.concatenate(pair) for pair in zip(olds[:-1], news[:-1], strict=True)]
