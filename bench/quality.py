@@ -16,7 +16,7 @@ from unittest.mock import patch
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bench.splices import WINDOW, Stream, streams
+from bench.splices import Stream, streams
 from wordtide.models.senses import births, novelty
 from wordtide.models.senses.model import SenseModel
 
@@ -25,7 +25,7 @@ LEAST_RECALL, MOST_FALSE = 0.75, 1
 
 def follow(stream: Stream) -> tuple[bool, int]:
     """Whether the new sense was announced with its own examples, and how many other events came."""
-    model, shown = SenseModel(WINDOW), []
+    model, shown = SenseModel(stream.window), []
     for number, rows in enumerate(stream.slices):
         usage = replace(
             stream.pool.usage.take(rows), slices=np.full(len(rows), number), places=rows

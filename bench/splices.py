@@ -29,6 +29,7 @@ SHARES = {
     "growth": ([0.13] * ONSET + [0.6, 0.6, 0.6, 0.5], False),
     "season": ([0, 0.8] + [0] * ONSET + [0.5, 0.5, 0.5, 0.5], False),
 }
+FAR_SEASON = [0, 1] + [0] * 14 + [0.6] * 6  # the first has left the window when the second comes
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Stream:
     pool: Reading
     slices: list[np.ndarray]  # rows of the pool
     new: Sequence[int] = field(default_factory=list)  # the rows that deserve an event
+    window: int = WINDOW
 
 
 def streams(short: bool) -> Iterator[Stream]:
@@ -60,6 +62,7 @@ def _streams(reader: UseReader, *parts: list[Use]) -> Iterator[Stream]:
     yield Stream("planting", pool, _mixed(old, planted, [0] * ONSET + [0.25] * 8), planted)
     yield Stream("planted season", pool, _mixed(old, planted, SHARES["season"][0]))
     yield Stream("planted growth", pool, _mixed(old, planted, [0.18] * 8 + [0.72] * 6, 50))
+    yield Stream("far season", pool, _mixed(old, planted, FAR_SEASON, 15), window=8)
     yield Stream("topics", pool, np.array_split(old, 14))
     authors = np.isin(pool.usage.places, phrases).astype(np.uint16)
     flooded = replace(pool, usage=replace(pool.usage, authors=authors))

@@ -48,7 +48,7 @@ def known_sense(known: KnownSenses, novelty: Novelty) -> int | None:
     """The sense that this cluster is, if it was announced or was common in an earlier season."""
     space, members = novelty.space, novelty.members
     holder = commonest(known.scan.labels[space.rows[members]])
-    if known[holder].announced >= space.usage.slices[~novelty.old].min():
+    if known[holder].announced >= np.sort(space.usage.slices[members])[len(members) // 10]:
         return holder
     senses = [
         sense
@@ -66,12 +66,18 @@ def was_seasonal(novelty: Novelty) -> bool:
 
 
 def chance_of_birth(posterior: Posterior, sense: int, onset: int) -> float:
-    """The posterior probability that the share is now many times what it was before `onset`."""
+    """The posterior probability that the share is now many times what it was before `onset`.
+
+    It is nil if an earlier slice surely had half of it.
+    """
     if sense not in posterior.senses:
         return 0.0
     shares = posterior.draws[:, :, posterior.senses.index(sense)]
     if not (before := np.less(posterior.slices, onset)).any():
         return 1.0  # a short window holds no old slice, so the scan statistic stands alone
+    earlier = posterior.low[before, posterior.senses.index(sense)][:-1]  # the last may be its start
+    if 2 * earlier.max(initial=0) > shares[:, -2:].mean():
+        return 0.0
     now, usual = shares[:, -2:].mean(axis=1), np.median(shares[:, before], axis=1)
     return float((now > LEAST_RISE * usual).mean())
 

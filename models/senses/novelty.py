@@ -25,7 +25,7 @@ from wordtide.models.senses.usage import UNKNOWN, commonest_share
 OLD_SLICES, OLD_USES = 4, 10
 LONGEST_SPAN = 8  # slices, or a third of a longer window
 LASTING_USES = 2  # beside those of the cluster's busiest slice
-LEAST_EVIDENCE = 3.5
+LEAST_EVIDENCE = 4.5
 LEAST_MISFIT_EVIDENCE = 10.5
 LEAST_EFFECT, LEAST_PHRASE_EFFECT = 1.7, 2.2
 AMPLE_USES = 40
