@@ -10,7 +10,7 @@ from numpy.random import Generator
 from wordtide.models.arrays import Ints, commonest
 from wordtide.models.senses.fitting import Fitter
 from wordtide.models.senses.known import NEVER, KnownSenses
-from wordtide.models.senses.novelty import Novelty
+from wordtide.models.senses.novelty import LASTING_USES, Novelty
 from wordtide.models.senses.scan.posterior import Posterior
 from wordtide.models.senses.space import true_mean
 
@@ -62,7 +62,8 @@ def was_seasonal(novelty: Novelty) -> bool:
     """Whether an old slice, even one that has left the window, clearly had half the share."""
     old = slice(novelty.cluster.span + 1, None)
     counts, totals = novelty.counts[old], np.bincount(novelty.ages)[old]
-    return bool((2 * (counts - 2 * np.sqrt(counts)) > novelty.share * totals).any())
+    surely = counts - np.sqrt(counts)
+    return bool(((surely >= LASTING_USES) & (2 * surely > novelty.share * totals)).any())
 
 
 def chance_of_birth(posterior: Posterior, sense: int, onset: int) -> float:
