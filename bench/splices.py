@@ -62,7 +62,7 @@ def _streams(reader: UseReader, *parts: list[Use]) -> Iterator[Stream]:
     yield Stream("planting", pool, _mixed(old, planted, [0] * ONSET + [0.25] * 8), planted)
     yield Stream("planted season", pool, _mixed(old, planted, SHARES["season"][0]))
     yield Stream("planted growth", pool, _mixed(old, planted, [0.18] * 8 + [0.72] * 6, 50))
-    yield Stream("far season", pool, _mixed(old, planted, FAR_SEASON, 15), window=8)
+    yield Stream("far season", pool, _mixed(old, phrases, FAR_SEASON, 15), window=8)
     yield Stream("topics", pool, np.array_split(old, 14))
     authors = np.isin(pool.usage.places, phrases).astype(np.uint16)
     flooded = replace(pool, usage=replace(pool.usage, authors=authors))
