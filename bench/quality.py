@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -43,7 +43,8 @@ def ablations() -> Iterator[tuple[str, AbstractContextManager[object]]]:
         others = [other for other in novelty.TESTS if other is not test]
         yield test.__name__, patch.object(novelty, "TESTS", others)
     yield "known_sense", patch.object(births, "known_sense", return_value=None)
-    yield "was_seasonal", patch.object(births, "was_seasonal", return_value=False)
+    never = Mock(return_value=False)
+    yield "the season", patch.multiple(births, was_seasonal=never, had_season=never)
     yield "the sampler", patch.object(births, "chance_of_birth", return_value=1.0)
 
 

@@ -5,6 +5,7 @@ from scipy.special import betainc
 
 from wordtide.models.arrays import Floats, Ints, State
 from wordtide.models.senses.novelty import LASTING_USES, OLD_SLICES, OLD_USES
+from wordtide.models.senses.space import Space
 from wordtide.models.senses.usage import commonest_share
 
 LEAST_RISE = 4.0  # in the word's rate
@@ -54,6 +55,15 @@ def doubt(before: Floats, after: Floats) -> float:
     if slices < OLD_SLICES or is_story or _has_history(before[:, 1]):
         return 1.0
     return float(betainc(new, old + 1, LEAST_RISE * stream / (LEAST_RISE * stream + silence)))
+
+
+def only_grew(space: Space, onset: int) -> bool:
+    """Whether its few uses from well before would pass among the new ones, as a season's do."""
+    new, early = space.usage.slices >= onset, space.usage.slices < onset - 1
+    if early.sum() < LASTING_USES:
+        return False
+    likeness = space.likeness(new)
+    return bool(np.median(likeness[early]) > np.quantile(likeness[new], 0.1))
 
 
 def _has_history(uses: Floats) -> bool:

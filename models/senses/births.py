@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from wordtide.models.arrays import Ints, commonest
+from wordtide.models.arrays import Floats, Ints, commonest
 from wordtide.models.senses.fitting import Fitter
 from wordtide.models.senses.known import NEVER, KnownSenses
 from wordtide.models.senses.novelty import LASTING_USES, Novelty
@@ -66,6 +66,11 @@ def was_seasonal(novelty: Novelty) -> bool:
     return bool(((surely >= LASTING_USES) & (2 * surely > novelty.share * totals)).any())
 
 
+def had_season(least_shares: Floats, share: float) -> bool:
+    """The same by the sampler's shares of the old slices, of which the last may be the start."""
+    return bool(2 * least_shares[:-1].max(initial=0) > share)
+
+
 def chance_of_birth(posterior: Posterior, sense: int, onset: int) -> float:
     """The posterior probability that the share is now many times what it was before `onset`.
 
@@ -76,8 +81,7 @@ def chance_of_birth(posterior: Posterior, sense: int, onset: int) -> float:
     shares = posterior.draws[:, :, posterior.senses.index(sense)]
     if not (before := np.less(posterior.slices, onset)).any():
         return 1.0  # a short window holds no old slice, so the scan statistic stands alone
-    earlier = posterior.low[before, posterior.senses.index(sense)][:-1]  # the last may be its start
-    if 2 * earlier.max(initial=0) > shares[:, -2:].mean():
+    if had_season(posterior.low[before, posterior.senses.index(sense)], shares[:, -2:].mean()):
         return 0.0
     now, usual = shares[:, -2:].mean(axis=1), np.median(shares[:, before], axis=1)
     return float((now > LEAST_RISE * usual).mean())

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from wordtide.models.arrays import Ints, State, nest, unnest
 from wordtide.models.senses import DEFAULT_FALSE_ALERTS, Stage
-from wordtide.models.senses.arrival import Arrival
+from wordtide.models.senses.arrival import Arrival, only_grew
 from wordtide.models.senses.births import CERTAINTY, Birth, chance_of_birth, find_birth
 from wordtide.models.senses.change import change
 from wordtide.models.senses.fitting import Fitter
@@ -126,12 +126,11 @@ class SenseModel:
                 scan.relabel(newcomers & (nearest == sense), sense)
 
     def _new_word(self, space: Space) -> Ints | None:
-        usage = space.usage
-        if (onset := self._arrival.onset(usage.authors)) is None:
+        onset = self._arrival.onset(space.usage.authors)
+        if onset is None or only_grew(space, onset):
             return None
-        return space.rows[
-            space.most_typical(np.flatnonzero((usage.slices >= onset) & ~space.remembered))
-        ]
+        since = np.flatnonzero((space.usage.slices >= onset) & ~space.remembered)
+        return space.rows[space.most_typical(since)]
 
     def _typical(self, window: Space) -> dict[int, Ints]:
         """It also moves each sense's centre, unless that was fixed by an announcement."""

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from wordtide.models.arrays import Flags, Floats, Ints
+from wordtide.models.arrays import Ints
 from wordtide.models.senses.births import Birth
 from wordtide.models.senses.known import NEVER, KnownSenses
 from wordtide.models.senses.novelty import LASTING_USES
-from wordtide.models.senses.space import Space, true_mean
+from wordtide.models.senses.space import Space
 from wordtide.models.senses.usage import Usage
 
 
@@ -29,8 +29,8 @@ def fill_seeded(known: KnownSenses, space: Space) -> None:
     for sense in np.unique(seeds[seeds > 0]).tolist():
         labels, likeness = known.labels(space.rows), np.full(len(seeds), np.inf)
         for other in set(known.scan.senses) - {sense}:
-            likeness[labels == other] = _likeness(space, labels == other)[labels == other]
-        joining = space.rows[_likeness(space, seeds == sense) > likeness]
+            likeness[labels == other] = space.likeness(labels == other)[labels == other]
+        joining = space.rows[space.likeness(seeds == sense) > likeness]
         known.scan.relabel(joining[~known.pinned()[joining]], sense)
 
 
@@ -45,9 +45,3 @@ def seeded_birth(known: KnownSenses, typical: dict[int, Ints]) -> Birth | None:
             others = (own for other, own in typical.items() if other != sense)
             return Birth(sense, rows, max(others, key=len, default=rows[:0]))
     return None
-
-
-def _likeness(space: Space, uses: Flags) -> Floats:
-    word, context = (view @ true_mean(view[uses]) for view in (space.word, space.context))
-    total: Floats = word + context
-    return total

@@ -39,6 +39,12 @@ class Space:
         views = self.word[kept], self.context[kept], self.points[kept]
         return type(self)(self.usage.take(kept), *views, self.rows[kept])
 
+    def likeness(self, uses: Flags) -> Floats:
+        """Of every use to the mean of these, in word and context together."""
+        word, context = (view @ true_mean(view[uses]) for view in (self.word, self.context))
+        total: Floats = word + context
+        return total
+
     def most_typical(self, uses: Ints) -> Ints:
         """`uses`, from the nearest to their own mean to the farthest."""
         points = self.points[uses]

@@ -130,6 +130,12 @@ def test_word_without_earlier_uses_is_a_new_word_once_and_not_a_new_sense():
     assert births(refits) == []
 
 
+@pytest.mark.parametrize(("earlier", "events"), [(0, 0), (2, 1)])
+def test_a_rare_word_that_surges_is_new_only_if_it_meant_something_else(earlier, events):
+    _, refits = follow([{earlier: 2}, {}, {earlier: 2}] + [{}] * 5 + [{0: 40}] * 3)
+    assert sum(refit.arrival is not None for refit in refits if refit) == events
+
+
 def test_rare_word_that_slowly_gathers_uses_is_not_a_new_word():
     _, refits = follow([{0: 1}] * 40, window=30)
     assert refits[10] is None
