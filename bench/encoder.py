@@ -1,6 +1,6 @@
 """The masked-word encoder beside the same model in PyTorch, in CPU time on one core.
 
-    python -m bench.encoder PYTHON    PYTHON is one that has torch and transformers
+python -m bench.encoder PYTHON    PYTHON is one that has torch and transformers
 """
 
 import json

@@ -76,7 +76,9 @@ def _some(uses: pl.DataFrame, count: int) -> list[Use]:
     return [Use("", 0, *span, None, 0.0) for span in spans]
 
 
-def _mixed(old: np.ndarray, new: np.ndarray, shares: Sequence[float], uses: int = USES) -> list[np.ndarray]:
+def _mixed(
+    old: np.ndarray, new: np.ndarray, shares: Sequence[float], uses: int = USES
+) -> list[np.ndarray]:
     """Both kinds are shuffled in time, and no sentence comes twice."""
     rng, counts = np.random.default_rng(0), np.rint(np.multiply(shares, uses)).astype(int)
     olds = np.split(rng.permutation(old), np.cumsum(uses - counts))
