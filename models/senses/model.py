@@ -21,7 +21,7 @@ from wordtide.models.senses.space import Space, nearest_neighbours, true_mean
 from wordtide.models.senses.usage import FEWEST_USES, Usage
 
 FADED_SHARE = 0.02
-# Each event spends most of a word's budget of false alerts, so a restless word cannot flood.
+# Each event after a word's first spends most of its budget, so a restless word cannot flood.
 BUDGET_SLICES, COST_OF_EVENT = 100, 4
 
 
@@ -109,7 +109,7 @@ class SenseModel:
         senses = [np.flatnonzero(labels == sense) for sense in untold]
         since = known.usage.slices[-1] - BUDGET_SLICES
         events = sum(record.announced > since for record in known.records.values())
-        budget = self._false_alerts / COST_OF_EVENT**events
+        budget = self._false_alerts / COST_OF_EVENT ** max(events - 1, 0)
         novelties = find_novelties(space, nearest, senses, known.window, budget)
         return find_birth(known, novelties, fitter, rng)
 
