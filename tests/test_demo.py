@@ -12,7 +12,7 @@ def test_demo_discovers_words_and_finds_that_energy_came_to_mean_fuel(tmp_path):
     assert str(tmp_path / "report.html") in result.output
     events = map(json.loads, (tmp_path / "events.jsonl").read_text().splitlines())
     alerts = [event for event in events if event["word"] == "energy"]
-    assert 1 <= len(alerts) <= 3
+    assert [alert["kind"] for alert in alerts] == ["name", "meaning"]  # atomic, and then fuel
     first = alerts[0]
     assert first["type"] == "new_sense"
     assert "1940" <= first["time"] < "1990"

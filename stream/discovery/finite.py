@@ -44,6 +44,6 @@ def discover(
             last = row.verdict.samples[-1]["slice"][-1]
             facts = record_row(row, last, workspace)
             if facts.news:
-                announce(row.word, facts, last, workspace)
+                announce(row.word, facts, facts.slice, workspace)
         with store.database.writing() as connection:
             workspace.changes.write(connection)
