@@ -143,7 +143,7 @@ class SenseTracker:
 
     def _fitted(self, sense: int, refit: Refit) -> FittedSense:
         posterior, rows = refit.posterior, refit.typical[sense]
-        shares = {number: _share(posterior, sense, [number]) for number in posterior.slices}
+        shares = {n: Interval(*posterior.share(sense, [n])) for n in posterior.slices}
         shown = self._keywords(sense), shares, self._refs(rows), self._substitutes(rows)
         return FittedSense(sense, refit.stages[sense], *shown)
 
@@ -154,8 +154,8 @@ class SenseTracker:
         return replace(
             finding,
             old_examples=self._refs(birth.old),
-            before=_share(posterior, birth.sense, before) if before else Interval(0, 0, 0),
-            now=_share(posterior, birth.sense, posterior.slices[-1:]),
+            before=Interval(*posterior.share(birth.sense, before)),
+            now=Interval(*posterior.share(birth.sense, posterior.slices[-1:])),
         )
 
     def _finding(
@@ -184,12 +184,3 @@ class SenseTracker:
     def _refs(self, rows: Ints) -> list[UseRef]:
         usage, rows = self._known.usage, rows[:EXAMPLES]
         return list(zip(usage.slices[rows].tolist(), usage.places[rows].tolist(), strict=True))
-
-
-def _share(posterior: Posterior, sense: int, slices: list[int]) -> Interval:
-    """A sense's share, and the ends of its interval, each averaged over some slices."""
-    if sense not in posterior.senses:
-        return Interval(0, 0, 0)
-    rows, column = np.searchsorted(posterior.slices, slices), posterior.senses.index(sense)
-    tables = (posterior.shares, posterior.low, posterior.high)
-    return Interval(*(float(table[rows, column].sum()) / len(rows) for table in tables))

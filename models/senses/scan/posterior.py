@@ -27,6 +27,17 @@ class Posterior:
     draws: Floats  # [draws, slices, senses]: the shares that those sum up
     word_paths: dict[str, Floats]  # [slices, senses]: the probability of each frequent word
 
+    def share(self, sense: int, slices: Sequence[int]) -> tuple[float, float, float]:
+        """A sense's mean share of some slices, and the ends of its 90% interval."""
+        if sense not in self.senses or not slices:
+            return 0.0, 0.0, 0.0
+        rows, column = np.searchsorted(self.slices, slices), self.senses.index(sense)
+        mean = float(self.shares[rows, column].mean())
+        low, high = self.low[rows[0], column], self.high[rows[0], column]
+        if len(rows) > 1:
+            low, high = np.quantile(self.draws[:, rows, column].mean(axis=1), INTERVAL)
+        return mean, min(float(low), mean), max(float(high), mean)
+
     @classmethod
     def empty(cls) -> "Posterior":
         none = np.zeros((0, 0))
