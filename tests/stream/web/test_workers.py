@@ -6,7 +6,9 @@ from tests.browsing import choose, download, press, texts
 from tests.servers import DEADLINE, wait_for
 from tests.stream.daemon.outcomes import flags
 from tests.stream.daemon.test_scale_out import SLOW_LEADER
-from tests.streams import planted_stream
+from tests.streams import START, planted_stream
+from wordtide.stream.store.store import Store
+from wordtide.stream.store.views import Views
 
 WORDS = "crane", "heron"  # one for each shard
 
@@ -27,6 +29,10 @@ def test_each_worker_shows_every_word_and_a_change_made_through_the_other(
     kafka.send(topic, messages)
     for word in WORDS:
         wait_for(lambda w=word: "Each sense" in second.get(f"/word?w={w}")[1], f"{word}'s senses")
+    with Store(postgres) as store:
+        views = Views(store)
+        third = views.width.number(int(START.timestamp()) * 10**6) + 2
+        wait_for(lambda: min(word.closed for word in views.overview()) >= third, "the third day")
     first.wait_until_ready()
 
     page = browser.new_page()
