@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from wordtide.models.arrays import Ints, State, nest, unnest
+from wordtide.models.arrays import Ints, State, commonest, nest, unnest
 from wordtide.models.senses import DEFAULT_FALSE_ALERTS, Stage
 from wordtide.models.senses.arrival import Arrival, only_grew
 from wordtide.models.senses.births import CERTAINTY, Birth, chance_of_birth, find_birth
@@ -80,7 +80,7 @@ class SenseModel:
         posterior = fitter.fit(known.scan, known.pinned(), rng)
         typical = self._typical(space.take(~space.remembered))
         if arrival is not None:
-            known.announce(int(np.bincount(posterior.labels[arrival]).argmax()))
+            known.announce(commonest(posterior.labels[arrival]))
         birth = birth or seeded_birth(known, typical)
         moved = change(evidence) if len(usage) else None
         return Refit(posterior, self._stages(posterior), typical, moved, birth, arrival)

@@ -10,7 +10,7 @@ from math import exp, log
 import numpy as np
 from scipy.special import betaincinv
 
-from wordtide.models.arrays import Flags, Ints
+from wordtide.models.arrays import Flags, Ints, commonest
 from wordtide.models.senses import DEFAULT_FALSE_ALERTS
 from wordtide.models.senses.clusters import (
     Cluster,
@@ -101,7 +101,7 @@ def lasts(novelty: Novelty, leeway: float) -> bool:
 def has_many_voices(novelty: Novelty, leeway: float) -> bool:
     """No author wrote most of it, unless they write most of the rest too."""
     authors, members = novelty.space.usage.authors, novelty.members
-    busiest = np.bincount(authors[members]).argmax()
+    busiest = commonest(authors[members])
     wrote_it, wrote_rest = authors[members] == busiest, np.delete(authors, members) == busiest
     return bool(busiest == UNKNOWN or wrote_it.mean() <= 0.5 or wrote_rest.mean() >= 0.5)
 
