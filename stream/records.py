@@ -23,6 +23,7 @@ USES = pl.Schema(
 # The key under which a sample of the whole stream is tracked; no watched word can be empty.
 BACKGROUND = ""
 MEMORY = " memory"  # the key of the messages that discovery remembers
+EVERY_USE = "document"  # a column that marks messages in which a repeat is a use too
 
 STATE_FILE = "wordtide.db"
 RESULT_FILES = (
