@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def characters(texts: Sequence[str]) -> tuple[Ints, Ints, Ints]:
     """The texts end to end: lower-cased code points, their kinds, and each text's bounds."""
     points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.int32)
     folded, kinds = _character_tables()
-    bounds = np.array([0, *map(len, texts)]).cumsum()
+    bounds = np.fromiter(chain([0], map(len, texts)), np.int64).cumsum()
     return folded.take(points, mode="clip"), kinds.take(points, mode="clip"), bounds
 
 

@@ -72,12 +72,11 @@ class Tokeniser:
 
 def _clip(texts: Sequence[str], starts: Ints, ends: Ints) -> tuple[list[str], Ints]:
     spans, places = list(texts), np.array([starts, ends], np.int64)
-    for i in [i for i, text in enumerate(spans) if len(text) > REACH]:
-        start, end = places[:, i].tolist()
-        first = max(start - REACH, 0)
-        spans[i] = spans[i][first : end + REACH]
-        places[:, i] -= first
-    return spans, places
+    firsts, lasts = np.maximum(places[0] - REACH, 0), places[1] + REACH
+    lengths = np.fromiter(map(len, spans), np.int64, len(spans))
+    for i in np.flatnonzero((firsts > 0) | (lasts < lengths)).tolist():
+        spans[i] = spans[i][firsts[i] : lasts[i]]
+    return spans, places - firsts
 
 
 @compiled

@@ -23,6 +23,9 @@ NEGATIONS = (*vaderSentiment.NEGATE, "no")
 RULE_WORDS = (*NEGATIONS, *vaderSentiment.BOOSTER_DICT, "least", "this", "doubt", "but")
 # The rules look at these only beside one of the above: "at least", "no x or y".
 RULE_COMPANIONS = ("at", "or")
+# The rules name these. Any other word counts only by its valence, as a booster or as a negation.
+_SINGLED_OUT = "at but doubt least never no nor or so this very without"
+SINGLED_OUT = frozenset(_SINGLED_OUT.split())
 WORD = re.compile(r"[a-z]{2}|^\w+$")
 REMEMBERED_PIECES = 100_000
 
@@ -72,15 +75,15 @@ class Valences:
         rules, companions = set(RULE_WORDS) - {"but"}, set(RULE_COMPANIONS)
         self._alone = np.array([vader.lexicon.get(entry, 0.0) for entry in vocabulary])
         self._is_rule = np.array([entry in rules for entry in vocabulary])
-        self._seen_as = np.where(self._alone == 0, PLAIN, RATED)
         named = self._is_rule | [entry in companions for entry in vocabulary]
-        self._seen_as[named] = np.flatnonzero(named)
+        self._alike = _first_alike(vader, vocabulary, np.flatnonzero(named | (self._alone != 0)))
+        self._seen_as = np.where(named, self._alike, np.where(self._alone == 0, PLAIN, RATED))
         self._rate = lru_cache(REMEMBERED_PIECES)(self._ask_vader)
 
     def of(self, tokens: Tokens) -> Floats:
         """Each token's valence, after negations, boosters and capitals."""
         valences: Floats = self._alone[tokens.ids]
-        places, pieces = _pieces(*tokens[:4], valences, self._is_rule, self._seen_as)
+        places, pieces = _pieces(*tokens[:4], valences, self._is_rule, self._alike, self._seen_as)
         keys = pieces.view(f"V{pieces.itemsize * pieces.shape[1]}").ravel().tolist()
         valences[places] = list(map(self._rate, keys))
         return valences
@@ -99,6 +102,18 @@ class Valences:
         return self._vocabulary[token].upper() if shouted else self._vocabulary[token]
 
 
+def _first_alike(vader: Any, vocabulary: Sequence[str], ids: Ints) -> Ints:
+    """For each of these ids, the first whose word VADER's rules cannot tell from its own."""
+    alike, negations = np.arange(len(vocabulary)), set(NEGATIONS)
+    firsts: dict[object, int] = {}
+    for token in ids.tolist():
+        word = vocabulary[token]
+        boost = vaderSentiment.BOOSTER_DICT.get(word)
+        traits = vader.lexicon.get(word), boost, word in negations, word.upper().isupper()
+        alike[token] = firsts.setdefault(word if word in SINGLED_OUT else traits, token)
+    return alike
+
+
 @compiled
 def _pieces(
     bounds: Ints,
@@ -107,6 +122,7 @@ def _pieces(
     clauses: Ints,
     valences: Floats,
     is_rule: Flags,
+    alike: Ints,
     seen_as: Ints,
 ) -> tuple[Ints, Ints]:
     """The tokens that a rule may touch, and for each a row of 2 id + shouted, or stand-ins."""
@@ -123,7 +139,7 @@ def _pieces(
             for j in range(i - BEFORE, i + 2):
                 code = NOTHING if j < i else PLAIN
                 if first <= j < last and clauses[j] == clauses[i]:
-                    token = ids[j] if j == i else seen_as[ids[j]]
+                    token = alike[ids[j]] if j == i else seen_as[ids[j]]
                     code = token if token < 0 else 2 * token + (shouted[j] and stands_out)
                     touched |= j < i and is_rule[ids[j]]
                 if j > i and not is_rule[ids[i]]:

@@ -30,6 +30,8 @@ def with_date_order(
 
 def check_numbers(frame: pl.DataFrame) -> None:
     """Refuse small numbers that are unlikely to be seconds of 1 January 1970."""
+    if frame["time"].str.contains(":", literal=True).all():
+        return
     number = pl.col("time").str.replace(",", ".").cast(pl.Float64, strict=False)
     numbers = frame.filter(~pl.col("year")).select("place", "time", number=number).drop_nulls()
     small = numbers.filter(pl.col("number").is_between(1, _EXCEL_DAYS[1]))
@@ -50,11 +52,11 @@ def check_numbers(frame: pl.DataFrame) -> None:
 def _evidence(frame: pl.DataFrame) -> tuple[bool | None, FormatError | None]:
     """What the first telling date says, and the error to raise if no date ever tells."""
     orders = date_orders(frame["time"])
-    telling = orders.filter(orders != "either")
-    if len(telling):
-        return telling[0] == "day", None
-    if (row := orders.index_of("either")) is None:
+    if not orders.count():
         return None, None
+    if len(telling := orders.filter(orders != "either")):
+        return telling[0] == "day", None
+    row = orders.is_not_null().arg_true()[0]
     problem = (
         f"{frame['time'][row]!r} could have the day or the month first, and no other date shows "
         "which; give --day-first or --month-first"

@@ -67,7 +67,7 @@ class RecordDecoder:
     def _assign(self, parsed: list[Record]) -> pl.DataFrame:
         """Only a record that has no text is looked at as an envelope, so others cost no more."""
         assigned = assign_roles(record_columns(parsed, self._choice), self._choice)
-        textless = assigned["text"].is_null().arg_true()
+        textless = assigned["text"].is_null().arg_true() if assigned["text"].has_nulls() else ()
         wrapped = [row for row in textless if "schema" in parsed[row]]
         for row in wrapped:
             parsed[row] = connect_payload(parsed[row])

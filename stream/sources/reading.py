@@ -91,7 +91,8 @@ class Reading:
             raise FormatError(problems.rounded_id(frame["id"][row]), batch.places[row])
         positions = pl.int_range(self.count, self.count + len(frame))
         if frame["id"].has_nulls():
-            frame = frame.with_columns(pl.col("id").fill_null(positions.cast(pl.String)))
+            ids = positions.cast(pl.String)
+            frame = frame.with_columns(id=pl.coalesce("id", ids) if frame["id"].count() else ids)
         if self._choice.position:
             frame = frame.with_columns(position=positions)
         return frame.with_columns(place=pl.Series(batch.places, dtype=pl.Int64))

@@ -2,7 +2,8 @@
 
 import re
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -26,6 +27,8 @@ from wordtide.stream.resources import Resources
 Span = tuple[str, int, int]  # a text, and where the watched word starts and ends in it
 
 BLOCK = 1024  # uses read at once, so that their arrays stay in the processor's cache
+BLOCKS_FOR_THREADS = 8
+READING_THREADS = 2  # reading takes about twice as long as learning
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,13 +114,9 @@ class PolarityTracker:
 
         Neither near-copies nor late uses count towards the open slice.
         """
-        texts, starts, ends = uses["text"], uses["start"].to_numpy(), uses["end"].to_numpy()
         ratings = ratings_of(uses)
         scores, originals = np.empty(len(uses)), np.empty(len(uses), bool)
-        for first in range(0, len(uses), BLOCK):
-            block = slice(first, first + BLOCK)
-            some = texts.slice(first, BLOCK).to_list()
-            readings = self._model.read(some, starts[block], ends[block])
+        for block, readings in self._read_blocks(uses):
             leanings = rating_or_opinion(ratings[block], readings.valences)
             originals[block] = kept = self._copies.originals(readings.prints, leanings)
             scores[block], corrections = self._model.lesson(readings, ratings[block], kept)
@@ -156,6 +155,21 @@ class PolarityTracker:
     def _read(self, spans: Sequence[Span]) -> Readings:
         places: Ints = np.array([span[1:] for span in spans], np.int32).reshape(-1, 2)
         return self._model.read([span[0] for span in spans], places[:, 0], places[:, 1])
+
+    def _read_blocks(self, uses: pl.DataFrame) -> Iterator[tuple[slice, Readings]]:
+        """Reading depends on nothing that is learned, so other threads can do it ahead."""
+        texts, starts, ends = uses["text"], uses["start"].to_numpy(), uses["end"].to_numpy()
+
+        def read(first: int) -> tuple[slice, Readings]:
+            block, some = slice(first, first + BLOCK), texts.slice(first, BLOCK).to_list()
+            return block, self._model.read(some, starts[block], ends[block])
+
+        firsts = range(0, len(uses), BLOCK)
+        if len(firsts) < BLOCKS_FOR_THREADS:
+            yield from map(read, firsts)
+        else:
+            with ThreadPoolExecutor(READING_THREADS) as pool:
+                yield from pool.map(read, firsts)
 
     def _remember(self, number: int, sample: Sequence[Use], mood: Mood | None) -> None:
         """Shifts are judged on ratings or the reader's opinions, which learning cannot move."""

@@ -3,7 +3,6 @@
 That is an array of records, an object that wraps one, or records printed over several lines.
 """
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,6 +10,8 @@ from itertools import chain
 from typing import Any
 
 import ijson
+import msgspec
+import polars as pl
 
 from wordtide.stream.sources.decoder import LARGEST_RECORD
 from wordtide.stream.sources.faults import FormatError, NoMessagesError
@@ -25,7 +26,9 @@ _PIECE = 8192  # bytes parsed at a time; ijson's memory grows with the square of
 _DEEPEST = 2000
 _LISTS = {*WRAPPERS, f"{CHATS}.list.item.messages"}
 _WRAPPER = re.compile(rf'"(?:{"|".join(sorted(WRAPPERS))})"(?=\s*:\s*\[\s*\{{)'.encode())
+_LIST_OF_OBJECTS = re.compile(rb"\[\s*\{")  # which is quicker to look for
 # Real producers write these, and strict parsers refuse them.
+_DOUBTFUL = r"(?:NaN|Infinity)\s*[,}]|\\u[dD]"
 _NAN = re.compile(rb'":(?<!\\":)\s*(?:NaN|-?Infinity)')
 _HALF_PAIR = re.compile(
     rb"\\u[dD](?:[89abAB]\w\w(?!\\u[dD][c-fC-F])|[c-fC-F]\w\w(?<!\\u[dD][89abAB]\w\w\\u\w{4}))"
@@ -75,15 +78,18 @@ def _path_to_values(blocks: Iterator[bytes]) -> tuple[str, Iterator[bytes]]:
     if len(head) <= LARGEST_RECORD or not (path := _long_list(head)):
         return "", blocks
     if path in WRAPPERS:  # ijson follows one path, so every list has to go by this name
-        blocks = (_WRAPPER.sub(f'"{path}"'.encode(), block) for block in blocks)
+        name = f'"{path}"'.encode()
+        blocks = (_WRAPPER.sub(name, b) if _LIST_OF_OBJECTS.search(b) else b for b in blocks)
     return f"{path}.item", blocks
 
 
 def _long_list(head: bytes) -> str | None:
     """The path of the first list of records, if the object that holds it is too large to hold."""
-    with suppress(ValueError, RecursionError):
-        json.JSONDecoder().raw_decode(head.decode().lstrip())
-        return None
+    try:
+        msgspec.json.decode(head, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError) as error:
+        if "trailing characters" in str(error):  # so the first object has ended
+            return None
     with suppress(ijson.JSONError):
         for path, event, _ in ijson.parse(head, buf_size=_PIECE):
             if len(path) > _DEEPEST or (event == "start_array" and path in _LISTS):
@@ -120,12 +126,10 @@ def _values(blocks: Iterable[bytes], path: str) -> Iterator[list[Any]]:
 def _mended(chunks: Iterable[bytes], notes: list[str]) -> Iterator[bytes]:
     """Blocks end at commas, so that nothing which needs mending is split."""
     for _, _, block in line_blocks(chunks, b","):
-        try:
-            block.decode()
-        except UnicodeDecodeError:
+        try:  # Polars checks and searches UTF-8 ten times as fast as Python does
+            is_doubtful = pl.Series([block]).cast(pl.String).str.contains(_DOUBTFUL).item()
+        except pl.exceptions.ComputeError:
             if not (text := despite_strays(block)):
                 raise FormatError("this is not UTF-8; name its --encoding") from None
-            block, notes[:] = text.encode(), [STRAY_BYTES]
-        if b"NaN" in block or b"Infinity" in block:
-            block = _NAN.sub(b'":null', block)
-        yield _HALF_PAIR.sub(rb"\\ufffd", block)
+            block, notes[:], is_doubtful = text.encode(), [STRAY_BYTES], True
+        yield _HALF_PAIR.sub(rb"\\ufffd", _NAN.sub(b'":null', block)) if is_doubtful else block

@@ -96,7 +96,7 @@ def _most_keys(block: bytes) -> int:
     """Colons that could follow a key. Counting them is quicker than a second parse."""
     data = np.frombuffer(block, np.uint8)
     colons = np.flatnonzero(data[2:] == ord(":"))
-    last, before = data[1:][colons], data[colons]
+    last, before = data[1:].take(colons), data.take(colons)
     after_quote = (last == ord('"')) & (before != ord("\\"))
     after_space = (last <= ord(" ")) & ((before == ord('"')) | (before <= ord(" ")))
     return int(np.count_nonzero(after_quote | after_space))

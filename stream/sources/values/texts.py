@@ -6,40 +6,45 @@ import polars as pl
 
 from wordtide.stream.sources.values import asides, mangling, markup
 
-# In order. Each repair is given only the texts that match its pattern.
+# Looking for single bytes is ten times quicker than for a sign that starts with none in particular.
+_TEXT = pl.first()
+_HAS_LATIN_1 = _TEXT.cast(pl.Binary).bin.contains(b"\xc3")
+_HAS_PUNCTUATION = _TEXT.str.contains(r"[<&\x00\\>\[:]")
+
+# In order: a quick test, the sign of the damage in texts that pass it, and the repair.
 _REPAIRS = (
-    (mangling.BYTES_LITERAL, mangling.from_bytes_literals),
-    (mangling.ESCAPE, mangling.unescaped),
-    (mangling.MOJIBAKE, mangling.recoded),
-    (asides.CHAT_LINK, asides.without_chat_links),
-    (markup.TAG_OR_NUL, markup.without_tags),
-    (markup.ENTITY, markup.without_entities),
-    (asides.NOT_OWN, asides.own_words),
-    (asides.EMOJI_CODE, asides.with_emoji),
+    (None, mangling.BYTES_LITERAL, mangling.from_bytes_literals),
+    (None, mangling.ESCAPE, mangling.unescaped),
+    (_HAS_LATIN_1, mangling.MOJIBAKE, mangling.recoded),
+    (None, asides.CHAT_LINK, asides.without_chat_links),
+    (None, markup.TAG_OR_NUL, markup.without_tags),
+    (None, markup.ENTITY, markup.without_entities),
+    (_HAS_PUNCTUATION, asides.NOT_OWN, asides.own_words),
+    (None, asides.EMOJI_CODE, asides.with_emoji),
 )
-_ANY_SIGN = "|".join(f"(?:{pattern})" for pattern, _ in _REPAIRS)
-# Looking for a few single characters is several times quicker than for the signs themselves.
-_MAY_NEED_REPAIR = (
-    pl.first().str.contains(r"[<&\x00\\>\[:]")
-    | pl.first().str.starts_with("b")
-    | (pl.first().str.len_bytes() != pl.first().str.len_chars())
-)
-_FEW = 100  # texts, for which Python is done before Polars has planned its query
+_ANY_SIGN = "|".join(f"(?:{sign})" for _, sign, _ in _REPAIRS)
+_ANY_TEST = _HAS_PUNCTUATION | _HAS_LATIN_1 | _TEXT.str.starts_with("b")
+_FEW = 50  # texts, for which Python is done before Polars has planned its query
 
 
 def plain_text(texts: pl.Series) -> pl.Series:
-    rows = texts.to_frame().select(_MAY_NEED_REPAIR.arg_true()).to_series()
-    rows = rows.filter(texts.gather(rows).str.contains(_ANY_SIGN))
-    if rows.is_empty():
+    if (rows := _matching(texts, _ANY_TEST, _ANY_SIGN)).is_empty():
         return texts
-    some = texts.gather(rows)
-    for pattern, repair in _REPAIRS:
-        if damaged := _matching(some, pattern):
-            some.scatter(damaged, repair(some[damaged]))
-    return texts.clone().scatter(rows, some)
+    some = texts[rows]
+    for test, sign, repair in _REPAIRS:
+        if len(some) <= _FEW and not any(map(re.compile(sign).search, some.to_list())):
+            continue
+        if len(damaged := _matching(some, test, sign)):
+            some = _replaced(some, damaged, repair(some[damaged]))
+    return _replaced(texts, rows, some)
 
 
-def _matching(texts: pl.Series, pattern: str) -> list[int]:
-    if len(texts) > _FEW:
-        return texts.str.contains(pattern).arg_true().to_list()
-    return [row for row, text in enumerate(texts.to_list()) if re.search(pattern, text)]
+def _matching(texts: pl.Series, test: pl.Expr | None, sign: str) -> pl.Series:
+    """The rows that pass the test and have the sign."""
+    first = _TEXT.str.contains(sign) if test is None else test
+    rows = texts.to_frame().select(first.arg_true()).to_series()
+    return rows if test is None or rows.is_empty() else rows.filter(texts[rows].str.contains(sign))
+
+
+def _replaced(texts: pl.Series, rows: pl.Series, new: pl.Series) -> pl.Series:
+    return new if len(new) == len(texts) else texts.clone().scatter(rows, new)

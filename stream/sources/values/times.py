@@ -4,8 +4,8 @@ Each value is read on its own merits, so its result does not depend on its neigh
 """
 
 import re
-from collections.abc import Callable
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,7 @@ RELATIVE_TIME = (
 )
 
 _EARLIEST, _LATEST = -62_135_596_800 * SECOND, 253_402_300_799 * SECOND  # years 1 to 9999
-_POSSIBLE = pl.when(pl.first().is_between(_EARLIEST, _LATEST)).then(pl.first())
+_YEAR_1000 = -30_610_224_000 * SECOND
 _ISO_FORMATS = {
     re.compile(r"\d{4}-\d\d-\d\d"): "%Y-%m-%d",
     re.compile(r"\d{4}-\d\d-\d\dT[\d:]{8}Z"): "%Y-%m-%dT%H:%M:%SZ",
@@ -53,13 +53,8 @@ _PER_UNIT = {"s": SECOND, "ms": 1000, "us": 1}
 
 def read_times(values: pl.Series, day_first: bool | None, unit: str | None) -> pl.Series:
     """Null where a value is unreadable, or could be day or month first and `day_first` is None."""
-    times = _unread(values)
-    readers: list[Callable[[pl.Series], pl.Series]] = [
-        _iso,
-        partial(_numbers, unit=unit),
-        partial(_spelled, day_first=day_first),
-    ]
-    for read in readers:
+    times = _iso(values)
+    for read in (partial(_numbers, unit=unit), partial(_spelled, day_first=day_first)):
         if times.null_count() == values.null_count():
             break
         if times.null_count() == len(values) and not values.has_nulls():
@@ -67,18 +62,32 @@ def read_times(values: pl.Series, day_first: bool | None, unit: str | None) -> p
         else:
             unread = (times.is_null() & values.is_not_null()).arg_true()
             times.scatter(unread, read(values.gather(unread)))
-    return _evaluate(times, _POSSIBLE)
+    return _from(_EARLIEST, times)
 
 
 def date_orders(values: pl.Series) -> pl.Series:
     """Says "day" or "month" where only that can be first, and "either" where both can."""
-    if not values.str.contains(_NUMERIC_DATE).any():
-        return pl.repeat(None, len(values), dtype=pl.String, eager=True)
+    if _share_a_year(values) or not values.str.contains(_NUMERIC_DATE).any():
+        return pl.Series(dtype=pl.String).clear(len(values))
     first, second = (pl.first().str.extract(_NUMERIC_DATE, group).cast(int) for group in (1, 2))
     order = pl.when(first.is_between(13, 31) & (second <= 12)).then(pl.lit("day"))
     month = order.when(second.is_between(13, 31) & (first <= 12)).then(pl.lit("month"))
     either = (first != second) & (first <= 12) & (second <= 12)
     return _evaluate(values, month.when(either).then(pl.lit("either")))
+
+
+def _share_a_year(values: pl.Series) -> bool:
+    """Whether all start with the same four digits, which is quicker to see than any pattern."""
+    year = str(values.min())[:4]
+    return len(year) == 4 and year.isdecimal() and str(values.max()).startswith(year)
+
+
+def _from(earliest: int, times: pl.Series) -> pl.Series:
+    """Null in place of earlier times, and of those past the year 9999."""
+    ends: list[Any] = [times.min(), times.max()]
+    if None in ends or earliest <= ends[0] <= ends[1] <= _LATEST:
+        return times
+    return _evaluate(times, pl.when(pl.first().is_between(earliest, _LATEST)).then(pl.first()))
 
 
 def _unread(values: pl.Series) -> pl.Series:
@@ -91,12 +100,12 @@ def _evaluate(values: pl.Series, expression: pl.Expr) -> pl.Series:
 
 def _iso(values: pl.Series) -> pl.Series:
     """A short cut for the values that share the first one's ISO form."""
+    first = values.drop_nulls().first() or ""
     for shape, form in _ISO_FORMATS.items():
-        if shape.fullmatch(values[0]):
+        if shape.fullmatch(str(first)):
             time = pl.first().str.to_datetime(form, time_unit="us", strict=False, cache=False)
             # Polars would take the 01 of 01-02-03 for a year.
-            sure = pl.first().str.contains("^[0-9]{4}-")
-            return _evaluate(values, pl.when(sure).then(time.dt.epoch("us")))
+            return _from(_YEAR_1000, _evaluate(values, time.dt.epoch("us")))
     return _unread(values)
 
 

@@ -172,6 +172,13 @@ def test_every_list_in_an_object_too_large_to_hold_is_streamed(read, monkeypatch
     assert read({"a.json": data}) == [(TIME, TEXT)] * 16_000
 
 
+def test_many_small_pages_are_not_taken_for_one_long_list(read, monkeypatch):
+    monkeypatch.setattr(json_documents, "LARGEST_RECORD", 20_000)
+    values = [{"posts": [TWEET] * 2}, TWEET] * 200
+    data = "".join(json.dumps(value, indent=1) for value in values)
+    assert read({"a.json": data}) == [(TIME, TEXT)] * 600
+
+
 @pytest.mark.parametrize("wrap", [lines, lambda *records: json.dumps(records)])
 def test_a_stray_byte_in_json_costs_one_character(read, wrap):
     data = wrap(TWEET, TWEET).encode().replace(b"sick", b"sick\xff", 1)
