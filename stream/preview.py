@@ -6,7 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from wordtide.stream.matching.matcher import EVERY_USE, Matcher
+from wordtide.stream.matching.matcher import Matcher
+from wordtide.stream.records import EVERY_USE
 from wordtide.stream.replay.language import with_language
 from wordtide.stream.settings import Settings
 from wordtide.stream.slices import SliceWidth, iso

@@ -12,9 +12,7 @@ from wordtide.stream.matching.patterns import UNBROKEN, UNSPACED
 from wordtide.stream.matching.scan import build_index, scan
 from wordtide.stream.matching.segmenters import Segmenter, segmenter
 from wordtide.stream.matching.spellings import spellings
-from wordtide.stream.records import USES
-
-EVERY_USE = "document"  # a column that marks messages in which a repeat is a use too
+from wordtide.stream.records import EVERY_USE, USES
 
 _UNSPACED_WORD = re.compile(f"[{UNSPACED}]{{2,}}")
 _MARK_RUNS = (

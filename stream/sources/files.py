@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from wordtide.stream.errors import InputError
-from wordtide.stream.matching.matcher import EVERY_USE
+from wordtide.stream.records import EVERY_USE
 from wordtide.stream.sources.ahead import read_ahead
 from wordtide.stream.sources.faults import NoMessagesError, naming
 from wordtide.stream.sources.fields.choice import FieldChoice
