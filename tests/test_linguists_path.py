@@ -1,4 +1,4 @@
-"""Runs the tutorial's `sh` blocks as written. A `text` block is what the one before it prints."""
+"""Runs linguist.md's `sh` blocks as written. A `text` block is what the one before it prints."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-TUTORIAL = (Path(__file__).parents[1] / "docs" / "tutorial.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[1] / "docs" / "linguist.md").read_text("utf-8")
 
 
 def run(commands, folder):
@@ -23,9 +23,9 @@ def run(commands, folder):
     return done.stdout
 
 
-def test_the_tutorials_commands_print_what_it_shows_and_name_the_soviet_union(tmp_path):
+def test_the_pages_commands_print_what_it_shows_and_name_the_soviet_union(tmp_path):
     printed = ""
-    for kind, block in re.findall(r"^```(sh|text)\n(.*?)^```", TUTORIAL, re.MULTILINE | re.DOTALL):
+    for kind, block in re.findall(r"^```(sh|text)\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL):
         if kind == "sh":
             printed = run(block, tmp_path)
         else:
