@@ -80,7 +80,7 @@ class SensesById:
 
 @pytest.fixture
 def senses_by_id(monkeypatch):
-    monkeypatch.setattr("wordtide.stream.tracking.word.SenseTracker", SensesById)
+    monkeypatch.setattr("wordtide.stream.tracking.refitting.SenseTracker", SensesById)
     monkeypatch.setattr(SensesById, "closes", [])
     monkeypatch.setattr(SensesById, "held", [])
     monkeypatch.setattr(SensesById, "seeds", [])
@@ -98,10 +98,14 @@ class Rig:
 
     def restart(self):
         if self.store:
-            self.store.close()
+            self.stop()
         self.store = Store(self.location, owner=True)
         self.engine = Engine(self.settings, self.store, self.resources, targets=["hook"])
         self.views = Views(self.store)
+
+    def stop(self):
+        self.engine.stop()
+        self.store.close()
 
     def uses(self, messages):
         """Uses and background candidates, in the order of their messages."""
@@ -120,15 +124,18 @@ class Rig:
         self.commit()
 
     def close_through(self, last):
-        for _ in self.engine.closing(last):
-            pass
+        self.engine.close_through(last)
+        self.engine.seal()
 
     def commit(self, position=None, rejected=()):
+        """And do the closes that this sets off."""
         self.engine.commit(position, Counts(), rejected)
+        self.engine.finish()
 
     def results(self):
         """All that is stored, but for wall-clock times."""
         tables = "words", "parts", "slices", "fits", "senses", "samples", "waiting", "events"
+        tables += ("backlog",)
         rows = {name: self.store.rows(getattr(schema, name)) for name in tables}
         timeless = {"stored": None, "detected": None}
         return {name: [row._asdict() | timeless for row in some] for name, some in rows.items()}
@@ -144,4 +151,4 @@ def rigs(tmp_path, resources, senses_by_id):
 
     yield make
     for rig in made:
-        rig.store.close()
+        rig.stop()

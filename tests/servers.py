@@ -215,8 +215,14 @@ class Daemon:
     def wait_until_ready(self):
         wait_for(lambda: self.get("/readyz")[0] == 200, "readiness")
 
-    def wait_for_messages(self, count):
+    def wait_for_messages(self, count, closed=True):
+        """Until they are committed, and the closes that they set off are done."""
         wait_for(lambda: self.metric("wordtide_messages_total") >= count, f"{count} messages")
+        if closed:
+            self.wait_for_closes()
+
+    def wait_for_closes(self):
+        wait_for(lambda: not self.metric("wordtide_closes_pending"), "the closes")
 
     def stop(self):
         self.process.send_signal(signal.SIGTERM)

@@ -107,9 +107,9 @@ groups:
             {{ $labels.instance }} last committed {{ $value | humanizeDuration }} ago.
             Check its log, disk and database.
 
-      # The source and the store have rules of their own.
+      # The source, the store and the closes have rules of their own.
       - alert: WordtideCannotJudge
-        expr: max by (job, part) (wordtide_problem{part!~"source|store"}) == 1
+        expr: max by (job, part) (wordtide_problem{part!~"source|store|closes"}) == 1
         for: 5m
         labels:
           severity: warning
@@ -132,6 +132,17 @@ groups:
         annotations:
           summary: A word's figures are out of date.
           description: '{{ $value }} refits of "{{ $labels.word }}" have failed in a row. See the log.'
+
+      - alert: WordtideClosingSlowly
+        expr: wordtide_close_load > 0.8
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: wordtide can barely keep up with its closes.
+          description: >-
+            On {{ $labels.instance }}, closing a slice takes {{ $value | humanizePercentage }} of
+            its length. Add cores or workers, or watch fewer words.
 
       # A backlog that shrinks is no fault.
       - alert: WordtideFallingBehind

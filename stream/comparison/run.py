@@ -33,7 +33,7 @@ from wordtide.stream.slices import DAY, iso
 from wordtide.stream.store.facts import Counts
 from wordtide.stream.store.store import Store
 from wordtide.stream.store.views import Views
-from wordtide.stream.tracking.engine import GROUP, Engine
+from wordtide.stream.tracking.engine import Engine
 from wordtide.stream.web.pages import Pages
 
 SCORED_PER_SAMPLED = 10  # uses of a watched word, whose polarity is cheap beside their sense
@@ -115,14 +115,17 @@ def _collect(
 
 
 def _track(uses: pl.DataFrame, settings: Settings, store: Store, on_progress: Progress) -> None:
-    engine = Engine(settings, store, settings.resources(), live=False)
-    engine.begin(SIDES[0])
-    done, total = 0, len(SIDES) * -(-len(settings.watch) // GROUP)
-    for side in SIDES:
-        engine.observe(uses.filter(time=side * DAY))
-        for _ in engine.closing(side):
-            on_progress("Comparing", done := done + 1, total)
-    engine.commit(None, Counts())
+    with Engine(settings, store, settings.resources(), live=False) as engine:
+        engine.begin(SIDES[0])
+        for side in SIDES:
+            engine.observe(uses.filter(time=side * DAY))
+            engine.close_through(side)
+            engine.seal()
+        total = engine.unfinished.total()
+        engine.commit(None, Counts())
+        for left in engine.finishing():
+            on_progress("Comparing", total - left, total)
+        on_progress("Comparing", total, total)
 
 
 def _write_files(result: Comparison, skipped: dict[str, int], discover: bool, folder: Path) -> None:

@@ -10,9 +10,10 @@ from functools import partial
 
 import structlog
 
+from wordtide.stream.daemon.committing import RETRY_SECONDS
 from wordtide.stream.daemon.envelopes import COUNTING_SHARD, shard_of
 from wordtide.stream.daemon.logs import configure_logs, redactor
-from wordtide.stream.daemon.service import RETRY_SECONDS, Service, Session
+from wordtide.stream.daemon.service import Service, Session
 from wordtide.stream.daemon.settings import RunSettings
 from wordtide.stream.daemon.shard import Shard
 from wordtide.stream.daemon.single import Single
@@ -27,7 +28,8 @@ from wordtide.stream.store.discoveries import chosen
 from wordtide.stream.store.outbox import Outbox
 from wordtide.stream.store.store import FencedError, Store
 from wordtide.stream.store.views import Views
-from wordtide.stream.tracking.engine import Engine, adopt, with_stored_language
+from wordtide.stream.tracking.adoption import adopt, with_stored_language
+from wordtide.stream.tracking.engine import Engine
 from wordtide.stream.tracking.polarity_inputs import PolarityInputs
 from wordtide.stream.tracking.preloading import preload
 from wordtide.stream.web.server import serve

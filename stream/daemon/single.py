@@ -37,9 +37,8 @@ class Single:
             self.source.held = self._shard.clock.ahead()
             self.source.crowded = self._shard.engine.waiting > MOST_WAITING / 2
 
-    def commit(self) -> None:
-        self._shard.commit()
-        self.source.acknowledge(self._shard.position)
+    def write(self) -> None:
+        self.source.acknowledge(self._shard.write())
 
     def watch(self, words: Sequence[str]) -> None:
         self._intake.watch(words)

@@ -10,7 +10,7 @@ import structlog
 from wordtide.stream.outputs.metrics import ServiceMetrics
 from wordtide.stream.sources.polls import Source
 
-STUCK_SECONDS = 3600  # far longer than the refits of a full watch list
+STUCK_SECONDS = 3600  # far longer than any poll takes
 # A problem with any other part leaves the process ready, since a twin would do no better.
 VITAL_PARTS = ("source", "records", "uses topic", "clock", "store")
 
@@ -20,14 +20,14 @@ log = structlog.get_logger()
 
 
 class Status:
-    """The main loop writes it, and the HTTP server's threads read it."""
+    """The main loop and its commits write it, and the HTTP server's threads read it."""
 
     def __init__(self, public_url: str | None, redact: Callable[[str], str]) -> None:
         self._redact = redact
         self.metrics = ServiceMetrics(public_url)
         self.stopping = threading.Event()
         self._problems: dict[str, str | None] = {"source": "The daemon is starting."}
-        self._beat = time.monotonic()
+        self._beat, self._reporting = time.monotonic(), threading.Lock()
 
     def stop_on_signals(self) -> None:
         """A second signal ends the process at once, which is just as safe for the state."""
@@ -55,8 +55,9 @@ class Status:
             )
         elif part in self._problems:
             log.info("ready", part=part)
-        self._problems = self._problems | {part: problem}
-        self.metrics.problems = {part: bool(problem) for part, problem in self._problems.items()}
+        with self._reporting:
+            self._problems = self._problems | {part: problem}
+            self.metrics.problems = {part: bool(said) for part, said in self._problems.items()}
 
     def problems(self) -> list[str]:
         return [self._redact(problem) for problem in self._problems.values() if problem]

@@ -43,6 +43,8 @@ class Worker:
 
     @property
     def shards(self) -> list[Shard]:
+        """Those that are still this worker's."""
+        self._drop_lost()
         return list(self._shards.values())
 
     @property
@@ -71,15 +73,13 @@ class Worker:
                     if key not in self._shards:  # lost meanwhile, so the rest is its next owner's
                         break
 
-    def commit(self) -> None:
-        for (name, lease), shard in list(self._shards.items()):
+    def write(self) -> None:
+        for (name, lease), shard in self._shards.copy().items():
             try:
-                shard.commit()
-                self.source.acknowledge({name: shard.position.get(name, 0)})
+                self.source.acknowledge({name: shard.write().get(name, 0)})
             except FencedError:
                 if self.source.leases.get(name) == lease:
                     raise
-        self._drop_lost()
 
     def watch(self, words: Sequence[str]) -> None:
         for (name, _), shard in self._shards.items():
@@ -96,7 +96,7 @@ class Worker:
     def _drop_lost(self) -> None:
         for name, lease in list(self._shards):
             if self.source.leases.get(name) != lease:
-                del self._shards[name, lease]
+                self._shards.pop((name, lease)).engine.stop(wait=False)
                 self._owned = self._owned - {_number(name)}
                 log.info("shard released", shard=_number(name))
 

@@ -3,8 +3,8 @@
 Everything follows from the memory and the stored facts, so a restart changes nothing.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -15,21 +15,21 @@ from wordtide.models.discovery.corpus import OLD_PERIODS, Move
 from wordtide.models.discovery.screen import is_beyond_chance
 from wordtide.stream.discovery.candidates import Candidate, Screening
 from wordtide.stream.discovery.memory import ranked
-from wordtide.stream.discovery.places import Places
+from wordtide.stream.discovery.places import Places, lifetime
 from wordtide.stream.discovery.ranking import rank
 from wordtide.stream.discovery.stored import StoredMemory
 from wordtide.stream.discovery.trial import Verdict, judge, leads
 from wordtide.stream.discovery.vocabulary import Piece, pieces
 from wordtide.stream.errors import StateError
-from wordtide.stream.records import MEMORY, Rejected, wall_clock
+from wordtide.stream.records import MEMORY
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings
 from wordtide.stream.store import schema
+from wordtide.stream.store.changes import Row
 from wordtide.stream.store.discoveries import prune_discovered, reserved_words
-from wordtide.stream.store.facts import Counts
-from wordtide.stream.store.retention import counts_from
 from wordtide.stream.store.store import Store
 from wordtide.stream.tracking.engine import Engine
+from wordtide.stream.tracking.workspace import Workspace
 
 TRIALS = 8  # at one close, at most
 CANDIDATES = 100
@@ -56,11 +56,10 @@ class DiscoveringEngine(Engine):
     def __init__(
         self, settings: Settings, store: Store, resources: Resources, limits: Limits, **more: Any
     ) -> None:
-        super().__init__(settings, store, resources, **more)
-        self._memory = StoredMemory(store, limits.memory)
-        self._places = Places(self._workspace, limits.places, limits.alerts)
-        self._progress = msgspec.convert(store.meta(PROGRESS) or {}, Progress)
+        self._limits = limits  # first, since closes left by an earlier engine begin at once
         self._pieces: dict[int, list[Piece]] = {}  # by the hash of a slice's ranks
+        super().__init__(settings, store, resources, **more)
+        self._memory = StoredMemory(self._workspace, limits.memory)
 
     def observe(self, uses: pl.DataFrame) -> pl.DataFrame:
         """What it returns leaves the remembered messages out."""
@@ -72,55 +71,57 @@ class DiscoveringEngine(Engine):
                 self._memory.add(number, some.drop("slice"))
         return super().observe(uses.filter(~is_picked))
 
-    def closing(self, last: int) -> Iterator[None]:
-        """Discovery goes first, so that `closed` moves only once it is done."""
-        for number in self._memory.slices:
-            screened = self._progress.screened
-            if number <= last and (screened is None or number > screened):
-                yield from self._close_memory(number)
-        yield from super().closing(last)
-
-    def commit(self, position: Any, counts: Counts, rejected: Sequence[Rejected] = ()) -> None:
-        now = wall_clock()
-        self._memory.save(self._workspace.changes, lambda n: counts_from(n, self.width, now))
-        super().commit(position, counts, rejected)
-        self._memory.committed()
-        self._places.committed()
-
     def tidy(self) -> None:
         super().tidy()
-        if self.closed is not None:
+        if (screened := _progress(self.store).screened) is not None:
             with self.store.database.writing(alone=True) as connection:
-                prune_discovered(connection, self.closed - self._places.lifetime)
+                prune_discovered(connection, screened - lifetime(self.settings))
 
-    def _close_memory(self, number: int) -> Iterator[None]:
-        """Nothing is changed before the last yield, after which a restart would repeat it all."""
+    def _save(self) -> None:
+        super()._save()
+        self._memory.save()
+
+    def _seal_stream(self, number: int) -> None:
+        super()._seal_stream(number)
+        self._memory.release(number)
+        self._workspace.queue(MEMORY, number, urgency=0)
+
+    def _close(self, close: Row, workspace: Workspace) -> None:
+        if close["word"] == MEMORY:
+            self._close_memory(close["slice"], workspace)
+        else:
+            super()._close(close, workspace)
+
+    def _close_memory(self, number: int, workspace: Workspace) -> None:
+        memory, progress = StoredMemory(workspace, self._limits.memory), _progress(self.store)
+        places = Places(workspace, self._limits.places, self._limits.alerts)
         oldest, verdicts, moving = number - self.settings.window + 1, list[Verdict](), set[str]()
         try:
-            if screening := self._screen(range(oldest, number + 1)):
+            if screening := self._screen(memory, range(oldest, number + 1)):
                 moving = screening.words(lambda move: _is_current(move, screening))
-                untried = leads(self._candidates(screening), screening)
-                for verdict in judge(untried, self.settings, self._workspace.resources):
+                untried = leads(self._candidates(screening, places, progress), screening)
+                for verdict in judge(untried, self.settings, workspace.resources):
                     verdicts.append(verdict)
-                    yield
-        except StateError:
+                    self._backlog.cancel_if_stopping()
+        except (StateError, CancelledError):
             raise
-        except Exception:  # the watched words must go on
-            self._workspace.log.exception("discovery failed at a close")
+        except Exception:  # the memory must go on
+            workspace.log.exception("discovery failed at a close")
         rows = [r for r in rank(verdicts) if r.verdict.news or r.verdict.candidate.is_code_word]
-        self._places.update(number, rows, moving)
-        failed = {word: why for word, why in self._progress.failed.items() if why[0] >= oldest}
+        places.update(number, rows, moving)
+        failed = {word: why for word, why in progress.failed.items() if why[0] >= oldest}
         failed |= {v.candidate.word: (number, v.candidate.move.evidence) for v in verdicts}
-        self._progress = replace(self._progress, screened=number, failed=failed)
-        self._workspace.changes.put(schema.meta, PROGRESS, value=self._progress)
-        self._memory.compact(number)
-        for old in self._memory.slices:
+        workspace.changes.put(schema.meta, PROGRESS, value=Progress(number, failed))
+        if number in memory.slices:
+            memory.compact(number)
+        for old in memory.slices:
             if old <= oldest:
-                self._memory.drop(old)
+                memory.drop(old)
+        memory.save()
 
-    def _screen(self, numbers: range) -> Screening | None:
-        held = [number for number in self._memory.slices if number in numbers]
-        frames = [self._memory.messages(n).with_columns(slice=pl.lit(n, pl.Int64)) for n in held]
+    def _screen(self, memory: StoredMemory, numbers: range) -> Screening | None:
+        held = [number for number in memory.slices if number in numbers]
+        frames = [memory.messages(n).with_columns(slice=pl.lit(n, pl.Int64)) for n in held]
         if len(frames := [frame for frame in frames if len(frame)]) < OLD_PERIODS + 2:
             return None
         language, earlier, self._pieces = self._workspace.resources.language, self._pieces, {}
@@ -131,17 +132,23 @@ class DiscoveringEngine(Engine):
             every += self._pieces[key]
         return Screening(pl.concat(frames), every, language)
 
-    def _candidates(self, screening: Screening) -> list[Candidate]:
+    def _candidates(
+        self, screening: Screening, places: Places, progress: Progress
+    ) -> list[Candidate]:
         def is_due(candidate: Candidate) -> bool:
-            _, evidence = self._progress.failed.get(candidate.word, (0, 0.0))
+            _, evidence = progress.failed.get(candidate.word, (0, 0.0))
             is_stronger = candidate.move.evidence >= RETRY_GROWTH * evidence
-            return is_stronger and not self._places.covers(candidate)
+            return is_stronger and not places.covers(candidate)
 
         reserved = reserved_words(self.store)
         found = screening.candidates(
             CANDIDATES, reserved, lambda move: _is_current(move, screening)
         )
         return list(filter(is_due, found))[:TRIALS]
+
+
+def _progress(store: Store) -> Progress:
+    return msgspec.convert(store.meta(PROGRESS) or {}, Progress)
 
 
 def _is_current(move: Move, screening: Screening) -> bool:

@@ -6,23 +6,29 @@ from dataclasses import replace
 from wordtide.stream.discovery.candidates import Candidate
 from wordtide.stream.discovery.ranking import Row
 from wordtide.stream.discovery.recording import announce, put_facts, record_row
+from wordtide.stream.settings import Settings
 from wordtide.stream.slices import DAY
 from wordtide.stream.store import schema
-from wordtide.stream.store.discoveries import Facts, dealt_with, stored_facts
+from wordtide.stream.store.discoveries import dealt_with, stored_facts
 from wordtide.stream.tracking.workspace import Workspace
 
 QUIET_PART = 4  # a word is quiet once the screen has missed it for a quarter of the window
 
 
+def lifetime(settings: Settings) -> int:
+    """For so many slices a word that gave up its place is still known, so it is announced once."""
+    return max(settings.history, 2 * settings.window, DAY // settings.width.length)
+
+
 class Places:
-    """A word that gives up its place is still known for a `lifetime`, so it is announced once."""
+    """For one close."""
 
     def __init__(self, workspace: Workspace, places: int, alerts: int) -> None:
         self._workspace, self._places, self._alerts = workspace, places, alerts
         settings = workspace.settings
         self._patience = max(settings.window // QUIET_PART, 2)
-        self.lifetime = max(settings.history, 2 * settings.window, DAY // settings.width.length)
-        self._loaded: dict[str, Facts] | None = None
+        self._lifetime = lifetime(settings)
+        self._facts = stored_facts(workspace.store)
 
     def covers(self, candidate: Candidate) -> bool:
         """Whether it belongs to a change that was confirmed before."""
@@ -36,7 +42,7 @@ class Places:
     def update(self, number: int, rows: Sequence[Row], moving: Collection[str]) -> None:
         """`rows` earned a place at this close, and the screen still sees the `moving` words."""
         for word, facts in list(self._facts.items()):
-            if facts.seen <= number - self.lifetime:
+            if facts.seen <= number - self._lifetime:
                 del self._facts[word]
                 self._workspace.changes.put(schema.discoveries, word, facts=None)
             elif facts.lemmas[0] in moving:
@@ -49,16 +55,6 @@ class Places:
         for word in listed[self._places :]:
             self._change(word, listed=False)
         self._announce(listed[: self._places], number)
-
-    def committed(self) -> None:
-        """Read the facts anew, since `forget` may change them."""
-        self._loaded = None
-
-    @property
-    def _facts(self) -> dict[str, Facts]:
-        if self._loaded is None:
-            self._loaded = stored_facts(self._workspace.store)
-        return self._loaded
 
     def _listed(self) -> list[str]:
         """Strongest first."""

@@ -19,7 +19,7 @@ from wordtide.stream.records import EventType, Finding, Interval, SenseFit, Use,
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings
 from wordtide.stream.store.facts import Evidence
-from wordtide.stream.tracking.engine import THREADS
+from wordtide.stream.tracking.backlog import THREADS
 from wordtide.stream.tracking.sampling import AUTHOR_SHARE, clipped
 from wordtide.stream.tracking.senses import SenseTracker
 

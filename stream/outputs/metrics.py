@@ -76,8 +76,10 @@ class ServiceMetrics:
         # Absent unless this process does the counting: a zero would look like a reset to rate().
         self.messages: Counts | None = None
         self.waiting_uses: int | None = None
+        self.closes_pending: int | None = None
+        self.close_load: float | None = None
         self.problems: Mapping[str, bool] = {}  # by part
-        self.read_until = 0  # all that was written before this wall time is read and committed
+        self.read_until = 0  # all that was written before this wall time is read and judged
         self.lag_messages: int | None = None  # unread in the source, if it can tell
         self.lag_seconds: float | None = None  # age of the newest message read
         self.checkpoint_at = time.time()  # the last commit, or poll that left nothing to commit
@@ -90,7 +92,13 @@ class ServiceMetrics:
         self.refit_seconds = Histogram(
             "wordtide_refit_duration_seconds",
             "Time taken to close a slice.",
-            buckets=(0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300),
+            buckets=(0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000),
+            registry=None,
+        )
+        self.pause_seconds = Histogram(
+            "wordtide_read_pause_seconds",
+            "Time from taking one batch of messages to being ready for the next.",
+            buckets=(0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.5, 2, 3, 5, 10, 30, 100),
             registry=None,
         )
         self._build = {"version": version("wordtide"), "public_url": (public_url or "").rstrip("/")}
@@ -100,6 +108,7 @@ class ServiceMetrics:
             yield from _message_counters(counts)
         yield from self._progress()
         yield from self.refit_seconds.collect()
+        yield from self.pause_seconds.collect()
         yield from self.delivery_failures.collect()
         text = "Alerts waiting for a webhook."
         yield _labelled("deliveries_pending", text, "target", self.deliveries_pending)
@@ -116,6 +125,8 @@ class ServiceMetrics:
             ("lag_seconds", "Age of the newest message read.", self.lag_seconds),
             ("checkpoint_age_seconds", "Time since all work was last known to be saved.", age),
             ("waiting_uses", "Uses that wait for their slice to open.", self.waiting_uses),
+            ("closes_pending", "Closes of one word's slice that remain.", self.closes_pending),
+            ("close_load", "The part of a slice's length that its closes take.", self.close_load),
             ("source_up", "Whether the source can be reached.", self.source_up),
         ):
             if value is not None:

@@ -15,7 +15,7 @@ from wordtide.stream.settings import Settings
 from wordtide.stream.store.facts import Counts
 from wordtide.stream.store.store import Store
 from wordtide.stream.store.views import Views
-from wordtide.stream.tracking.engine import MOST_UNCOMMITTED_BYTES, Engine
+from wordtide.stream.tracking.engine import LONGEST_BACKLOG, Engine
 from wordtide.stream.web.report import write_report
 
 
@@ -28,8 +28,10 @@ def play(
     on_uses: OnUses | None = None,
 ) -> None:
     """Leave the state and all output files in `scratch`, which lies inside the output folder."""
-    with Store(scratch, owner=True) as store:
-        engine = Engine(settings, store, resources, live=False)
+    with (
+        Store(scratch, owner=True) as store,
+        Engine(settings, store, resources, live=False) as engine,
+    ):
         if is_repeated := (scratch.parent / STATE_FILE).exists():
             with Store(scratch.parent) as earlier:
                 inherit_seeds(earlier, store)
@@ -42,7 +44,7 @@ def play(
                 on_progress(done := done + len(uses), total)
         assert engine.closed is not None
         _close_through(engine, engine.closed + 1, log, gathered.counts)
-        engine.commit(None, gathered.counts)
+        engine.finish()
         log.finish()
         views = Views(store)
         if is_repeated:
@@ -61,7 +63,10 @@ def _by_slice(chunk: pl.DataFrame, engine: Engine) -> Iterator[tuple[int, pl.Dat
 
 
 def _close_through(engine: Engine, last: int, log: UseLog, counts: Counts) -> None:
-    log.before_closing(last)
-    for _ in engine.closing(last):
-        if engine.uncommitted_bytes > MOST_UNCOMMITTED_BYTES:
-            engine.commit(None, counts)
+    """The next slices are scored while this one is encoded and refitted."""
+    if last != engine.closed:
+        log.before_closing(last)
+        engine.finish(leaving=LONGEST_BACKLOG - 1)
+        engine.close_through(last)
+        engine.seal()
+        engine.commit(None, counts)

@@ -57,6 +57,7 @@ class UseLog:
         if closed is not None and closed < last:
             oldest = closed + 2 - self._engine.settings.window
             for path in [path for path, number in self._in_window.items() if number < oldest]:
+                self._engine.finish()
                 self._classify(path)
                 del self._in_window[path]
 

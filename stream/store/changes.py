@@ -37,13 +37,13 @@ def unpack(packed: bytes) -> State:
 class Changes:
     """Rows hold values, never increments, so writing them twice does no harm.
 
-    Threads may add and read changes at the same time, each for its own word.
+    One thread may read them while another writes them to the store.
     """
 
     def __init__(self) -> None:
         self.news: list[Row] = []  # events for the outbox
         self.pins: list[Row] = []  # sampled uses that an event shows
-        self.dropped_texts: dict[str, list[str]] = {}  # by word: sampled, and then forgotten
+        self._states: dict[Key, State] = {}  # packing them is left to the thread that writes
         tables = schema.metadata.sorted_tables
         self._rows: dict[Table, dict[Any, dict[Key, Row]]] = {t: {} for t in tables}  # by key[0]
         self._dropped: dict[Table, set[Key]] = {table: set() for table in tables}
@@ -57,7 +57,7 @@ class Changes:
         self._dropped[table].add(key)
 
     def put_state(self, word: str, part: str, state: State) -> None:
-        self.put(schema.parts, word, part, arrays=pack(state))
+        self._states[word, part] = {name: array.copy() for name, array in state.items()}
 
     def pending(self, table: Table, *key: Any) -> Row:
         """The columns of one row that were set."""
@@ -68,13 +68,15 @@ class Changes:
         names = table.primary_key.columns.keys()
         keyed = ((tuple(row[name] for name in names), row) for row in stored)
         rows = {key: row for key, row in keyed if key not in self._dropped[table]}
-        for key, values in self._rows[table].get(start[0], {}).items():
+        for key, values in self._rows[table].get(start[0], {}).copy().items():
             if key[: len(start)] == start:
                 rows[key] = rows.get(key, dict(zip(names, key, strict=True))) | values
         return [rows[key] for key in sorted(rows)]
 
-    def refitted(self) -> list[str]:
-        return [word for (word, part), _ in self._items(schema.parts) if part == "senses"]
+    def rows(self, table: Table) -> list[Row]:
+        """In the order of their keys, with the columns that were set."""
+        names = table.primary_key.columns.keys()
+        return [dict(zip(names, k, strict=True), **row) for k, row in sorted(self._items(table))]
 
     def drop_text(self, is_erased: Callable[[str, str | None], bool]) -> None:
         """Leave out the uses whose message id and author meet the test."""
@@ -82,20 +84,22 @@ class Changes:
             for key, row in list(self._items(table)):
                 if is_erased(row["id"], row["author"]):
                     del self._rows[table][key[0]][key]
-                    self.dropped_texts.setdefault(key[0], []).append(row["text"])
         for _, row in self._items(schema.memory):
             row["messages"] = memory.without(row["messages"], is_erased)
-
-    @property
-    def state_bytes(self) -> int:
-        return sum(len(row["arrays"]) for _, row in self._items(schema.parts))
 
     @property
     def row_count(self) -> int:
         return sum(sum(map(len, some.values())) for some in self._rows.values())
 
+    def pack_states(self) -> None:
+        """It takes a while, so call it before the transaction begins."""
+        while self._states:
+            key, state = self._states.popitem()
+            self.put(schema.parts, *key, arrays=pack(state))
+
     def write(self, connection: Connection) -> None:
-        """Keys are sorted, so that the file does not depend on which thread finished first."""
+        """Every writer takes the tables in one order, so that no two can deadlock."""
+        self.pack_states()
         for table in self._rows:
             self._write_table(connection, table)
         if self.pins:
@@ -115,7 +119,7 @@ class Changes:
             dropped = [dict(zip(names, key, strict=True)) for key in keys]
             connection.execute(delete(table).where(*same_key), dropped)
         by_columns = defaultdict(list)
-        for key, values in sorted(self._items(table)):
-            by_columns[frozenset(values)].append(dict(zip(names, key, strict=True), **values))
+        for row in self.rows(table):
+            by_columns[frozenset(row)].append(row)
         for rows in by_columns.values():
             upsert(connection, table, rows)

@@ -1,8 +1,9 @@
 """Connections and transactions, the same over SQLite and PostgreSQL."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, cast
 
@@ -44,6 +45,7 @@ class Database:
     def __init__(self, location: str | Path) -> None:
         self._stand_ins: list[str] = []
         self.file: Path | None = None
+        self._turn = threading.RLock()  # SQLite's own lock has writers sleep, and try again
         if "://" in str(location):
             self._engine = _postgres(str(location))
             self.name = self._engine.url.set(drivername="postgresql", query={}).render_as_string()
@@ -91,7 +93,7 @@ class Database:
         """Empty SQLite's log of the old pages in it. False if a long read is in the way."""
         if not self.file:
             return True
-        with self._connection() as connection:
+        with self._turn, self._connection() as connection:
             return not connection.execute(text("PRAGMA wal_checkpoint(TRUNCATE)")).one()[0]
 
     def close(self) -> None:
@@ -105,7 +107,7 @@ class Database:
 
     @contextmanager
     def _transaction(self, alone: bool) -> Iterator[Connection]:
-        with self._connection() as connection:
+        with self._turn if self.file else nullcontext(), self._connection() as connection:
             if self.file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:

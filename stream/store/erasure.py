@@ -14,7 +14,7 @@ from wordtide.stream.store.facts import LONGEST_NAME
 
 @dataclass(frozen=True, slots=True)
 class Erased:
-    """Message ids, authors and lemmas that an engine must drop from memory."""
+    """Message ids and authors that an engine must drop from memory."""
 
     digests: frozenset[str]
     latest: int
@@ -26,9 +26,6 @@ class Erased:
         return _digest("id", id) in self.digests or (
             author is not None and _digest("author", author) in self.digests
         )
-
-    def covers_lemma(self, word: str, lemma: str) -> bool:
-        return _digest(f"lemma of {word}", lemma) in self.digests
 
 
 def latest(connection: Connection) -> int:
@@ -58,10 +55,6 @@ def erase(
     _record(connection, "id", ids)
     _record(connection, "author", authors)
     return count, texts
-
-
-def tell_engines(connection: Connection, word: str, lemmas: Iterable[str]) -> None:
-    _record(connection, f"lemma of {word}", sorted(lemmas))
 
 
 def drop_seen(connection: Connection) -> None:

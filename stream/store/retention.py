@@ -2,13 +2,36 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, delete, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    bindparam,
+    case,
+    delete,
+    func,
+    select,
+    update,
+)
 
+from wordtide.stream.records import wall_clock
 from wordtide.stream.slices import SliceWidth
-from wordtide.stream.store import schema
+from wordtide.stream.store import backlog, erasure, schema
 from wordtide.stream.store.curation import IN_A_MERGE
+from wordtide.stream.store.store import Store
 
 WITH_TEXT = (schema.samples, schema.uses, schema.waiting, schema.memory, schema.dead_letters)
+
+
+def tidy(store: Store, width: SliceWidth, window: int, history: int, retention: int) -> None:
+    now, replay = wall_clock(), store.meta("replay")
+    spared = replay["closed"] if replay and now < replay["taken_over"] + retention else None
+    with store.database.writing(alone=True) as connection:
+        _prune(connection, window, history, spared)
+        erasure.drop_seen(connection)
+        expired = _expire_text(connection, width, now, retention)
+    if expired:
+        store.database.scrub()
 
 
 def counts_from(number: int, width: SliceWidth, now: int) -> int:
@@ -20,25 +43,28 @@ def counts_from(number: int, width: SliceWidth, now: int) -> int:
     return now if number < present else width.start(present + 1)
 
 
-def expire_text(connection: Connection, width: SliceWidth, now: int, retention: int) -> int:
+def _expire_text(connection: Connection, width: SliceWidth, now: int, retention: int) -> int:
     """Erase text that has been kept long enough. A replay's counts from when a daemon took over."""
     present = width.number(now)
     for table in (schema.samples, schema.uses):
         begins = case((table.c.slice < present, now), else_=counts_from(present, width, now))
         connection.execute(update(table).where(table.c.stored.is_(None)).values(stored=begins))
-    return sum(
-        connection.execute(delete(table).where(table.c.stored <= now - retention)).rowcount
-        for table in WITH_TEXT
-    )
+    old = {table: table.c.stored <= now - retention for table in WITH_TEXT}
+    old[schema.samples] &= ~backlog.awaits_close(schema.samples)
+    return sum(connection.execute(delete(table).where(old[table])).rowcount for table in old)
 
 
-def prune(connection: Connection, window: int, history: int, spared: int | None) -> None:
+def _prune(connection: Connection, window: int, history: int, spared: int | None) -> None:
     """Keep each word's latest `window` samples and `history` slices, and all up to slice `spared`.
 
     Only stored slices count, so a jump in time deletes nothing. An event's examples stay as long
     as it does. What the user's choices rest on stays for good, and so does an announced sense.
     """
-    marks = select(*schema.words.c["word", "closed"]).where(schema.words.c.closed.is_not(None))
+    word, sealed = schema.words.c["word", "closed"]
+    refitted = select(func.min(schema.backlog.c.slice) - 1).where(schema.backlog.c.word == word)
+    marks = select(word, func.coalesce(refitted.scalar_subquery(), sealed)).where(
+        sealed.is_not(None)
+    )
     words = [{"word": word, "closed": closed} for word, closed in connection.execute(marks)]
 
     def drop(table: Table, last: Any, *only: ColumnElement[bool]) -> None:

@@ -99,6 +99,20 @@ slices = Table(
     Column("probes", Json(dict[str, float])),
     Column("change", Float),
     Column("groups", Json(dict[str, GroupTally])),
+    Column("timely_uses", BigInteger),  # those that came before it closed
+)
+
+# Slices that are sealed, and whose close remains to be done.
+backlog = Table(
+    "backlog",
+    metadata,
+    _key("word", Text),
+    _key("slice"),
+    Column("shard", Integer),
+    Column("urgency", Float),
+    Column("stream_size", Float),  # the messages that it took to give the sample
+    Column("set_aside", Text),  # why the slice has no polarity
+    Column("revision", Integer, server_default="0"),
 )
 
 fits = Table(

@@ -1,7 +1,7 @@
 """Opening the state, owning a position in it, and committing."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, Table, delete, func, insert, select, upd
 
 from wordtide.stream.errors import SettingsError, StateError
 from wordtide.stream.records import Rejected, wall_clock
-from wordtide.stream.store import erasure, outbox, schema
+from wordtide.stream.store import backlog, erasure, outbox, schema
 from wordtide.stream.store.changes import Changes
 from wordtide.stream.store.database import Database, upsert
 from wordtide.stream.store.facts import Counts
@@ -124,32 +124,45 @@ class Store:
     def commit(
         self,
         claim: Claim,
-        changes: Changes,
+        changes: Sequence[Changes],
         position: Any,
         counts: Counts,
         rejected: Sequence[Rejected] = (),
         targets: Sequence[str] = (),
-        on_erased: Callable[[Connection, Changes, erasure.Erased], None] = lambda *_: None,
     ) -> erasure.Erased:
-        """Write all or nothing. Returns what was forgotten since the claim's last commit.
-
-        If anything was, `on_erased` is called within the transaction, after the changes.
-        """
-        move = update(schema.positions).filter_by(shard=claim.shard, epoch=claim.epoch)
+        """Write all or nothing. Returns what was forgotten since the claim's last commit."""
+        for some in changes:
+            some.pack_states()
         with self.database.writing() as connection:
+            _require_owner(connection, claim)
             erased = erasure.since(connection, claim.erasures_seen)
-            move = move.values(value=position, counts=counts, erasures_seen=erased.latest)
-            if not connection.execute(move).rowcount:
-                raise FencedError(f"another process has taken over shard {claim.shard}")
-            if erased:
-                changes.drop_text(erased.covers)
-            changes.write(connection)
-            if erased:
-                on_erased(connection, changes, erased)
-            outbox.enqueue(connection, changes.news, targets)
+            moved = {"value": position, "counts": counts, "erasures_seen": erased.latest}
+            connection.execute(update(schema.positions).filter_by(shard=claim.shard).values(moved))
+            for some in changes:
+                if erased:
+                    some.drop_text(erased.covers)
+                some.write(connection)
+                outbox.enqueue(connection, some.news, targets)
             _keep_dead_letters(connection, rejected, with_text=not erased)
         claim.position, claim.counts, claim.erasures_seen = position, counts, erased.latest
         return erased
+
+    def commit_close(
+        self,
+        claim: Claim,
+        changes: Changes,
+        close: Mapping[str, Any] | None,
+        targets: Sequence[str],
+    ) -> bool:
+        """Exchange a row of the backlog for its results. False if it has to be done again."""
+        changes.pack_states()
+        with self.database.writing() as connection:
+            _require_owner(connection, claim)
+            if close and not backlog.take(connection, close):
+                return False
+            changes.write(connection)
+            outbox.enqueue(connection, changes.news, targets)
+        return True
 
     def _open(self, owner: bool) -> None:
         database, file = self.database, self.database.file
@@ -165,6 +178,13 @@ class Store:
             raise StateError(f"there is no wordtide state in {database.name}")
         if owner and file:
             database.upgrade()
+
+
+def _require_owner(connection: Connection, claim: Claim) -> None:
+    """A claim shuts out all other writers, so the answer holds to the end of the transaction."""
+    epoch = connection.scalar(select(schema.positions.c.epoch).filter_by(shard=claim.shard))
+    if epoch != claim.epoch:
+        raise FencedError(f"another process has taken over shard {claim.shard}")
 
 
 def _create(file: Path) -> None:

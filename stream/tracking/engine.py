@@ -1,44 +1,49 @@
-"""The engine behind `replay`, `run` and its workers. Its caller decides when slices close."""
+"""The engine behind `replay`, `run` and its workers. Its caller decides when slices close.
 
-import os
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+A slice closes in three steps, and uses may be observed between any two of their parts:
+
+1. `close_through` ends it for every word at once. From then on its uses are late.
+2. `seal` settles each word's sample and polarity. Until its turn, a word's new uses wait.
+3. Once that is committed, the backlog encodes and refits in the background.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
-from itertools import compress
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
 from wordtide.stream.errors import StateError
-from wordtide.stream.records import BACKGROUND, Rejected, Use, wall_clock
+from wordtide.stream.records import BACKGROUND, MEMORY, Rejected, Use
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings, microseconds
-from wordtide.stream.store import erasure, retention, schema
-from wordtide.stream.store.changes import Changes
+from wordtide.stream.store import retention, schema
+from wordtide.stream.store.changes import Changes, Row
+from wordtide.stream.store.erasure import Erased
 from wordtide.stream.store.facts import Counts
 from wordtide.stream.store.store import Store
-from wordtide.stream.tracking.background import BackgroundTrack
-from wordtide.stream.tracking.forgetting import forget_in_refits
+from wordtide.stream.tracking.adoption import adopt
+from wordtide.stream.tracking.background import BackgroundTrack, close_stream
+from wordtide.stream.tracking.backlog import Backlog
 from wordtide.stream.tracking.groups import with_group_and_fields
-from wordtide.stream.tracking.polarity import Mood, why_no_polarity
+from wordtide.stream.tracking.refitting import close_word, senses_of
 from wordtide.stream.tracking.sampling import clipped
-from wordtide.stream.tracking.word import PostponedError, WordTrack
+from wordtide.stream.tracking.track import Track
+from wordtide.stream.tracking.word import WordTrack
 from wordtide.stream.tracking.workspace import Workspace
 
-THREADS = min(os.cpu_count() or 1, 8)
-GROUP = 8 * THREADS  # words that close between two chances to commit
-MOST_UNCOMMITTED_BYTES = 128 << 20
-
-Chosen = TypeVar("Chosen", bound=Settings)
+LONGEST_BACKLOG = 4  # slices; with so many unfinished, callers wait before they close another
+STEP_SECONDS = 0.1
 
 
 class Engine:
-    """Observe uses, close slices, commit. Use it from one thread at a time.
+    """Observe uses, close slices, commit. Use it from one thread, and `stop` it in the end.
 
     Each `shard` has its own position, counts and background sample; opening one fences off its
     earlier owner. It tracks `words` (by default all that are watched) and any other word that it
@@ -58,16 +63,28 @@ class Engine:
         words: Sequence[str] | None = None,
     ) -> None:
         self.settings, self.store, self.width = settings, store, settings.width
-        self._workspace = Workspace(settings, store, resources, live)
+        self._workspace = Workspace(settings, store, resources, live, shard)
         self._targets = targets
         adopt(settings, store, resources, live)
         self._claim = store.claim(shard)
+        self._erased = Erased(frozenset(), 0)  # before the latest commit
         self._background = BackgroundTrack(shard, self._workspace)
-        self._tracks: dict[str, WordTrack] = {}
+        # The slice after it is open. After a restart, callers close again what was not all sealed.
+        self.closed = self._background.closed
         self._active: dict[str, WordTrack] = {}
+        self._tracks: dict[str, WordTrack] = {}  # also those dropped, until they are committed
+        self._saved: set[str] = set()  # those of them that the commit under way will store
         threadpool_limits(1, "blas")  # results must not depend on the number of cores
         for word in settings.watch if words is None else words:
             self._track(word)
+        self._backlog = Backlog(self._workspace, self._claim, targets, self._close)
+        self._backlog.add(row._asdict() for row in store.rows(schema.backlog, shard=shard))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
 
     @property
     def position(self) -> Any:
@@ -80,20 +97,30 @@ class Engine:
         return self._claim.counts
 
     @property
-    def closed(self) -> int | None:
-        """The latest closed slice. The next one is open; None before `begin`."""
-        return self._background.closed
-
-    @property
     def waiting(self) -> int:
         """How many uses wait for their slice to open."""
-        return sum(track.waiting for track in (self._background, *self._active.values()))
+        return sum(track.waiting for track in self._tracked)
 
     @property
-    def uncommitted_bytes(self) -> int:
-        """Roughly. Past MOST_UNCOMMITTED_BYTES, it is time to commit."""
-        changes = self._workspace.changes
-        return changes.state_bytes + 1000 * changes.row_count
+    def changes(self) -> Changes:
+        """Those since the last `prepare`."""
+        return self._workspace.changes
+
+    @property
+    def is_sealed(self) -> bool:
+        return self.closed is None or not self._behind(self.closed)
+
+    @property
+    def unfinished(self) -> Counter[int]:
+        """By slice, how many closes remain, at any step."""
+        queued = {(row["word"], row["slice"]) for row in self._workspace.queued()}
+        unsealed = [] if self.closed is None else [self.closed] * len(self._behind(self.closed))
+        return Counter([number for _, number in queued | self._backlog.keys] + unsealed)
+
+    @property
+    def close_seconds(self) -> list[float]:
+        """What the latest close of each word took, and of the stream, and of discovery."""
+        return self._backlog.seconds([*self._active, BACKGROUND, MEMORY])
 
     def set_watch(self, watched: Sequence[str], own: Sequence[str] | None = None) -> None:
         """Change the watched words, of which this engine tracks `own`. Others keep their state."""
@@ -105,7 +132,8 @@ class Engine:
     def begin(self, first: int) -> None:
         """Open the stream's first slice, unless one is open. Earlier uses are late."""
         if self.closed is None:
-            for track in (self._background, *self._active.values()):
+            self.closed = first - 1
+            for track in self._tracked:
                 track.skip_to(first - 1)
 
     def observe(self, uses: pl.DataFrame) -> pl.DataFrame:
@@ -119,139 +147,144 @@ class Engine:
         ranks, scores = np.empty(len(uses), np.int64), np.empty(len(uses))
         for (word,), some in uses.partition_by("word", as_dict=True).items():
             track = self._background if word == BACKGROUND else self._track(word)
-            rows = some["order"].to_numpy()
-            ranked = track.ranks(some["text"])
-            ranks[rows], scores[rows] = ranked.to_numpy(), track.observe(some.hstack([ranked]))
+            rows, ranked = some["order"].to_numpy(), track.ranks(some["text"])
+            ranks[rows] = ranked.to_numpy()
+            scores[rows] = track.observe(some.hstack([ranked]), self.closed)
         return pl.DataFrame({"slice": numbers, "rank": ranks, "polarity": scores})
 
     def count(self, volumes: Mapping[int, int]) -> None:
         """Add to the whole stream's number of messages, by slice. Only one shard may count."""
-        self._background.count(volumes)
+        self._background.count(volumes, self.closed)
 
     def senses_of(self, word: str, number: int, uses: Mapping[int, Use]) -> dict[int, int | None]:
         """By rank, the senses that the word's last refit gives uses of a closed slice."""
-        return self._track(word).senses_of(number, uses)
+        return senses_of(word, number, uses, self._workspace)
 
-    def closing(self, last: int) -> Iterator[None]:
-        """Close every slice up to `last`. Those that the whole stream left empty cost nothing.
+    def close_through(self, last: int) -> None:
+        """End every slice up to `last`. Those that the whole stream left empty cost nothing."""
+        if self.closed is None or last > self.closed:
+            self.closed = last
+            self._expire()
+            self._backlog.resume()
 
-        It yields after each group of words, so that the caller can commit their models or stop.
-        `closed` moves only once all have closed; until then, observe nothing.
+    def seal(self, seconds: float = float("inf")) -> bool:
+        """Go on sealing, for about so long. Returns whether every word is sealed."""
+        self._backlog.check()
+        end = time.monotonic() + seconds
+        return all(time.monotonic() < end for _ in self._sealing())
+
+    def finishing(self, leaving: int = 0) -> Iterator[int]:
+        """Seal, and wait until at most so many slices are unfinished.
+
+        It yields the number of closes left, often. They begin once the caller has committed.
         """
-        if self.closed is not None and last <= self.closed:
-            return
-        self._expire()
-        words = list(self._active.values())
-        pending = self._background.pending.union(*(track.pending for track in words))
-        with ThreadPoolExecutor(THREADS) as pool:
-            for number in sorted(number for number in pending if number <= last):
-                words = yield from self._close_slice(number, words, pool)
-        for track in (self._background, *words):
-            track.skip_to(last)
+        while not self.seal(STEP_SECONDS):
+            yield self.unfinished.total()
+        while len(unfinished := self.unfinished) > leaving:
+            yield unfinished.total()
+            self._backlog.wait(STEP_SECONDS)
+            self._backlog.check()
+
+    def finish(self, leaving: int = 0) -> None:
+        """`finishing`, for a caller that has committed and has nothing else to do."""
+        for _ in self.finishing(leaving):
+            pass
 
     def commit(self, position: Any, counts: Counts, rejected: Sequence[Rejected] = ()) -> None:
         """Store everything since the last commit, with the position and total counts it reflects.
 
         If this raises, nothing was stored and nothing is lost: call it again.
         """
-        tracks, changes = (self._background, *self._tracks.values()), self._workspace.changes
-        for track in tracks:
-            track.save()
-        finish = partial(forget_in_refits, language=self._workspace.resources.language)
-        erased = self.store.commit(
-            self._claim, changes, position, counts, rejected, self._targets, on_erased=finish
-        )
-        self._workspace.changes = Changes()
-        for track in tracks:
-            track.committed(erased)
-        self._tracks = dict(self._active)
+        self.prepare(position, counts, rejected)()
+        self.committed()
+
+    def prepare(
+        self, position: Any, counts: Counts, rejected: Sequence[Rejected] = ()
+    ) -> Callable[[], None]:
+        """Begin a commit. Any thread may call the result until it succeeds; then `committed`."""
+        self._save()
+        self._saved = self._tracks.keys() - self._active.keys()
+        if self._erased:  # they may have been read before that
+            rejected = [replace(record, raw=b"") for record in rejected]
+        return partial(self._write, self._workspace.hand_over(), position, counts, rejected)
+
+    def committed(self) -> None:
+        self._workspace.unwritten = []
+        self._tracks = {word: t for word, t in self._tracks.items() if word not in self._saved}
+        for track in (self._background, *self._tracks.values()):
+            track.committed(self._erased)
         self._expire()
-        if erased:
-            with suppress(StateError):  # the commit stands; the next expiry tries again
-                self.store.database.scrub()
+        if self._erased:
+            self._save()
+            self.changes.drop_text(self._erased.covers)
 
     def tidy(self) -> None:
-        """Apply retention and the bounds on disk use, for all shards."""
-        settings, database = self.settings, self.store.database
-        now, kept = wall_clock(), microseconds(settings.retention)
-        replay = self.store.meta("replay")
-        spared = replay["closed"] if replay and now < replay["taken_over"] + kept else None
-        with database.writing(alone=True) as connection:
-            retention.prune(connection, settings.window, settings.history, spared)
-            erasure.drop_seen(connection)
-            expired = retention.expire_text(connection, self.width, now, kept)
-        if expired:
-            database.scrub()
+        """Apply retention and the bounds on disk use, for all shards. Any thread may."""
+        settings = self.settings
+        kept = microseconds(settings.retention)
+        retention.tidy(self.store, self.width, settings.window, settings.history, kept)
 
-    def _expire(self) -> None:
-        for track in (self._background, *self._tracks.values()):
-            track.expire()
+    def stop(self, wait: bool = True) -> None:
+        """Start no more closes. Those that remain are stored, and the next engine does them."""
+        self._backlog.stop(wait)
+
+    @property
+    def _tracked(self) -> list[Track]:
+        return [*self._active.values(), self._background]
 
     def _track(self, word: str) -> WordTrack:
         if word not in self._active:
             track = self._tracks.get(word) or WordTrack(word, self._workspace)
             self._tracks[word] = self._active[word] = track
-            # With uses of an earlier slice, it catches up at the next close instead.
-            if self.closed is not None and all(number > self.closed for number in track.pending):
-                track.skip_to(self.closed)
+            self._saved.discard(word)
+            # With uses of an earlier slice, it has to be sealed to catch up.
+            sealed = self._background.closed
+            if sealed is not None and all(number > sealed for number in track.pending):
+                track.skip_to(sealed)
         return self._active[word]
 
-    def _close_slice(
-        self, number: int, words: list[WordTrack], pool: ThreadPoolExecutor
-    ) -> Generator[None, None, list[WordTrack]]:
-        """Returns the words that may go on to later slices."""
-        mood, messages = self._background.mood(number), self._background.messages(number)
-        closed: list[bool] = []
-        for first in range(0, len(words), GROUP):
-            group = words[first : first + GROUP]
-            closed += pool.map(lambda track: self._close_word(track, number, mood, messages), group)
-            yield
-        if self.closed == number - 1:
-            self._background.close()
-        return list(compress(words, closed))
+    def _behind(self, closed: int) -> list[Track]:
+        return [track for track in self._tracked if track.closed is None or track.closed < closed]
 
-    def _close_word(
-        self, track: WordTrack, number: int, mood: Mood | None, messages: float
-    ) -> bool:
-        if track.closed is not None and track.closed >= number:
-            return True
-        track.skip_to(number - 1)
-        try:
-            track.close(mood, messages)
-        except PostponedError:
-            return False
-        return True
+    def _sealing(self) -> Iterator[None]:
+        """It yields after each word, and goes by the tracks alone, so it can be left anywhere."""
+        while self.closed is not None and (behind := self._behind(self.closed)):
+            number = min(set.union({self.closed + 1}, *(track.pending for track in behind)))
+            if skipping := self._behind(number - 1):
+                for track in skipping:
+                    track.skip_to(number - 1)
+                    yield
+                continue
+            mood, messages = self._background.stream_in(number)
+            for track in self._behind(number):
+                if isinstance(track, WordTrack):
+                    track.seal(mood, messages)
+                else:
+                    self._seal_stream(number)
+                yield
 
+    def _seal_stream(self, number: int) -> None:
+        self._background.seal()
 
-def adopt(settings: Settings, store: Store, resources: Resources, live: bool = True) -> None:
-    """Record the settings in the state, or refuse those that conflict with it."""
-    free: dict[str, Any] = {"settings": _plain(settings), "live": live}
-    bases = bool(settings.lexicon), bool(settings.rating_field)
-    free["no_polarity"] = why_no_polarity(resources.language, *bases)
-    if live and store.meta("live") is False:
-        closed = (row.closed for row in store.rows(schema.words, word=BACKGROUND))
-        free["replay"] = {"closed": next(closed, None), "taken_over": wall_clock()}
-    store.adopt(fixed_settings(settings, resources), **free)
-    store.watch(settings.watch)
+    def _close(self, close: Row, workspace: Workspace) -> None:
+        """It runs on the backlog's threads, so it may touch nothing of the engine's."""
+        (close_stream if close["word"] == BACKGROUND else close_word)(close, workspace)
 
+    def _save(self) -> None:
+        """Add to the changes whatever so far lives only in memory."""
+        for track in (self._background, *self._tracks.values()):
+            track.save()
 
-def fixed_settings(settings: Settings, resources: Resources) -> dict[str, Any]:
-    """Those that shape the stored models."""
-    chosen = {"window": settings.window, "embeddings": settings.embeddings}
-    language = settings.language or "en"
-    return {"slice": str(settings.width), **chosen, "language": language, **resources.fingerprint}
+    def _write(
+        self, changes: list[Changes], position: Any, counts: Counts, rejected: Sequence[Rejected]
+    ) -> None:
+        store = self.store
+        self._erased = store.commit(self._claim, changes, position, counts, rejected, self._targets)
+        self._backlog.add(row for some in changes for row in some.rows(schema.backlog))
+        if self._erased:
+            with suppress(StateError):  # the commit stands; the next expiry tries again
+                store.database.scrub()
 
-
-def with_stored_language(settings: Chosen, store: Store) -> Chosen:
-    """Where no language is given, state goes on in the one that it has."""
-    stored = (store.meta("fixed") or {}).get("language")
-    return replace(settings, language=settings.language or stored)
-
-
-def _plain(settings: Settings) -> dict[str, Any]:
-    """What `explain` needs to rebuild the trackers. A subclass's settings may hold secrets."""
-    values = {declared.name: getattr(settings, declared.name) for declared in fields(Settings)}
-    for name in ("encoder", "vectors", "lexicon"):
-        if values[name] and Path(values[name]).exists():
-            values[name] = str(Path(values[name]).absolute())
-    return values | {"probes": None}
+    def _expire(self) -> None:
+        for track in (self._background, *self._tracks.values()):
+            track.expire()

@@ -12,7 +12,8 @@ from wordtide.stream.store.merging import merges_of
 from wordtide.stream.store.store import Store
 from wordtide.stream.store.summaries import Sense
 from wordtide.stream.store.views import Views
-from wordtide.stream.tracking.engine import fixed_settings
+from wordtide.stream.tracking.adoption import fixed_settings
+from wordtide.stream.tracking.refitting import stored_senses
 from wordtide.stream.tracking.word import WordTrack
 from wordtide.stream.tracking.workspace import Workspace
 
@@ -27,11 +28,11 @@ def explain(state: str | Path, word: str, sentence: str) -> Explanation:
     """The sense and polarity of `word` in `sentence`, by the state in a folder or at a URL."""
     word, sentence = checked("word", word, str), checked("sentence", sentence, str)
     with Store(checked("state", state, str)) as store:
-        track = stored_track(store, word)
+        workspace = stored_workspace(store, word)
         if not (place := Matcher([word], Views(store).language).locate(word, sentence)):
             raise SettingsError(f"the sentence does not use {word!r}")
-        found = track.senses()[0].classify(sentence, *place)
-        polarity = float(track.polarity.score([(sentence, *place)])[0])
+        found = stored_senses(word, workspace)[0].classify(sentence, *place)
+        polarity = float(WordTrack(word, workspace).polarity.score([(sentence, *place)])[0])
         history = Views(store).history(word)
         merges = merges_of(store.rows(schema.senses, word=word))
     senses = {sense.id: sense for sense in history.senses} if history else {}
@@ -39,10 +40,10 @@ def explain(state: str | Path, word: str, sentence: str) -> Explanation:
     return Explanation(sense, None if isnan(polarity) else polarity)
 
 
-def stored_track(store: Store, word: str) -> WordTrack:
+def stored_workspace(store: Store, word: str) -> Workspace:
     """With the settings that the state was last run with."""
     Views(store).require(word)
     settings = Settings(**store.meta("settings"))
     workspace = Workspace(settings, store, settings.resources(), live=False)
     store.check(fixed_settings(settings, workspace.resources))
-    return WordTrack(word, workspace)
+    return workspace

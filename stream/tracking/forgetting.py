@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -11,9 +11,9 @@ from sqlalchemy import Connection, Table, delete, select, update
 from wordtide.models.senses.scan.forgetting import without_words
 from wordtide.stream.errors import DamagedModelError, StateError
 from wordtide.stream.matching.tokens import token_table
-from wordtide.stream.store import erasure, schema
-from wordtide.stream.store.changes import Changes, pack, unpack
-from wordtide.stream.store.erasure import Erased
+from wordtide.stream.records import MEMORY
+from wordtide.stream.store import backlog, erasure, schema
+from wordtide.stream.store.changes import pack, unpack
 from wordtide.stream.store.store import Store
 
 IsGone = Callable[[str], bool]
@@ -22,7 +22,7 @@ WORD_LISTS = ("keywords", "substitutes")
 
 def forget(store: Store, ids: Collection[str], authors: Collection[str]) -> int:
     """Erase these messages and everything by these authors. Returns the texts erased."""
-    language, is_live = (store.meta("fixed") or {}).get("language", "en"), store.meta("live")
+    language = (store.meta("fixed") or {}).get("language", "en")
     with store.database.writing(alone=True) as connection:
         count, texts = erasure.erase(connection, ids, authors)
         for word, erased in texts.items():
@@ -31,26 +31,11 @@ def forget(store: Store, ids: Collection[str], authors: Collection[str]) -> int:
             if not held:
                 _undiscover(connection, word)
             _remove(connection, word, gone.__contains__)
-            if is_live:
-                erasure.tell_engines(connection, word, gone)
+        if count:
+            backlog.revise(connection, [*texts, MEMORY])
     if not store.database.scrub():
         raise StateError("erased, but a reader keeps old pages in SQLite's log: run forget again")
     return count
-
-
-def forget_in_refits(
-    connection: Connection, changes: Changes, erased: Erased, language: str
-) -> None:
-    """Finish a `forget` that came while the refits just written were only in memory."""
-    for word in changes.refitted():
-        dropped = _lemmas(changes.dropped_texts.get(word, ()), language)
-        if dropped:
-            dropped -= _stored_lemmas(connection, word, language)
-        _remove(connection, word, cache(partial(_is_gone, word, dropped, erased)))
-
-
-def _is_gone(word: str, dropped: set[str], erased: Erased, lemma: str) -> bool:
-    return lemma in dropped or erased.covers_lemma(word, lemma)
 
 
 def _lemmas(texts: Iterable[str], language: str) -> set[str]:

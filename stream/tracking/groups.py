@@ -1,6 +1,7 @@
 """Counts a word's uses and their polarity by the group that each message belongs to."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 
 import polars as pl
 
@@ -50,9 +51,11 @@ class GroupCounter:
 
     def _tallies(self, number: int) -> dict[str, GroupTally]:
         """The very ones that the next commit will write."""
-        row = self._workspace.row(schema.slices, self._word, number)
-        tallies: dict[str, GroupTally] = row.get("groups") or {}
-        self._workspace.changes.put(schema.slices, self._word, number, groups=tallies)
+        workspace, key = self._workspace, (schema.slices, self._word, number)
+        tallies: dict[str, GroupTally] | None = workspace.changes.pending(*key).get("groups")
+        if tallies is None:  # a commit under way may be writing the earlier ones
+            tallies = deepcopy(workspace.row(*key).get("groups") or {})
+            workspace.changes.put(*key, groups=tallies)
         return tallies
 
 

@@ -40,7 +40,7 @@ def use_row(use: Use) -> Row:
 
 
 class Track(ABC):
-    """Slices up to `closed` are final and the next is open.
+    """Slices up to `closed` are sealed and the next is open.
 
     Models only ever see the open slice: later uses wait, in order, until theirs opens.
     """
@@ -51,14 +51,14 @@ class Track(ABC):
         self.key = key
         self._workspace = workspace
         self._size = size
-        self._row = workspace.row(schema.words, key)
-        self.closed: int | None = self._row.get("closed")
+        row = workspace.row(schema.words, key)
+        self.closed: int | None = row.get("closed")
         held = [] if self.closed is None else workspace.rows(schema.samples, key, self._open)
         self.sample = Sample(size, {r["rank"]: stored_use(r) for r in held}, self.caps_authors)
         # By rank, the sampled uses that have a row, and when their retention began.
         self._saved: dict[int, int | None] = {r["rank"]: r["stored"] or self._stamp() for r in held}
         self._waiting = Waiting(key, workspace.store.rows(schema.waiting, word=key))
-        self._total: int = self._row.get("uses", 0)
+        self._total: int = row.get("uses", 0)
         self._counts: dict[int, int] = {}
 
     @property
@@ -79,52 +79,43 @@ class Track(ABC):
     def ranks(self, texts: pl.Series) -> pl.Series:
         """Those with the lowest make the sample."""
 
-    def observe(self, uses: pl.DataFrame) -> Floats:
-        """Take uses with a `slice` and a `rank`. Returns each one's polarity, NaN if it waits."""
+    def observe(self, uses: pl.DataFrame, closed: int | None) -> Floats:
+        """Take uses with a `slice` and a `rank`. Returns each one's polarity, NaN if it waits.
+
+        Until the track is sealed up to the engine's `closed`, late uses wait in line as well.
+        """
         scores = np.full(len(uses), np.nan)
-        if self.closed is None:
+        if closed is None:
             self._waiting.hold(uses)
-            return scores
-        numbers = uses["slice"].to_numpy()
-        rows = np.flatnonzero(numbers <= self._open)
-        if len(rows) < len(uses):
-            self._waiting.hold(uses.filter(numbers > self._open))
-            uses = uses[rows]
-        late = numbers[rows] <= self.closed
-        edges = [0, *np.flatnonzero(np.diff(late)) + 1, len(rows)] if len(rows) else []
-        for first, last in pairwise(edges):
-            scores[rows[first:last]] = self._take(uses[int(first) : int(last)], bool(late[first]))
+        elif self.closed is None or self.closed < closed:
+            self._waiting.hold(uses.with_columns(uses["slice"].clip(lower_bound=closed + 1)))
+        elif (is_early := uses["slice"].to_numpy() > self._open).any():
+            self._waiting.hold(uses.filter(is_early))
+            scores[~is_early] = self._take(uses.filter(~is_early))
+        else:
+            scores = self._take(uses)
         return scores
 
-    def count(self, added: Mapping[int, int]) -> None:
-        """Add to the number of uses in some slices."""
-        workspace = self._workspace
+    def count(self, added: Mapping[int, int], closed: int | None) -> None:
+        """Add to the number of uses in some slices. Those up to `closed` are late."""
+        changes = self._workspace.changes
         for number, count in added.items():
-            if number not in self._counts:
-                stored = workspace.store.rows(schema.slices, word=self.key, slice=number)
-                self._counts[number] = stored[0].uses if stored else 0
-            self._counts[number] += count
+            self._counts[number] = uses = self._uses_in(number) + count
             self._total += count
-            workspace.changes.put(schema.slices, self.key, number, uses=self._counts[number])
-            workspace.changes.put(schema.words, self.key, uses=self._total)
+            timely = {"timely_uses": uses} if closed is None or number > closed else {}
+            changes.put(schema.slices, self.key, number, uses=uses, **timely)
+            changes.put(schema.words, self.key, uses=self._total)
 
     def skip_to(self, closed: int) -> None:
-        """Move on over slices that need no closing, and let in the uses that waited."""
+        """Move on over slices that need no sealing, and let in the uses that waited."""
         if self.closed is None or closed > self.closed:
-            self._mark(closed)
+            self.closed = closed
+            self._workspace.changes.put(schema.words, self.key, closed=closed)
         for number in sorted(n for n in self._waiting.slices if n <= self._open):
             uses = self._waiting.uses(number)
-            self._take(uses.hstack([self.ranks(uses["text"])]), late=number < self._open)
+            numbers = self._workspace.settings.width.numbers(uses["time"].to_numpy())
+            self._take(uses.with_columns(self.ranks(uses["text"]), slice=numbers))
             self._waiting.dismiss(number, self._workspace.changes)
-
-    def seal(self) -> None:
-        """Close the open slice."""
-        self._drop_evicted()
-        stored = wall_clock() if self._workspace.live else None
-        for place, (rank, use) in enumerate(self.sample.in_order()):
-            self._put_use(rank, use, place=place, stored=stored)
-        self.sample, self._saved = Sample(self._size, {}, self.caps_authors), {}
-        self._mark(self._open)
 
     def save(self) -> None:
         """Add to the changes whatever so far lives only in memory."""
@@ -148,7 +139,7 @@ class Track(ABC):
     def committed(self, erased: Erased) -> None:
         """Drop from memory what the store has taken over, and what was forgotten."""
         if self.closed is not None:
-            self._counts = {n: count for n, count in self._counts.items() if n > self.closed}
+            self._counts = {n: count for n, count in self._counts.items() if n >= self.closed}
         if erased:
             held = self.sample.uses.items()
             self.sample.remove([rank for rank, use in held if erased.covers(use.id, use.author)])
@@ -157,15 +148,32 @@ class Track(ABC):
     @abstractmethod
     def _score(self, uses: pl.DataFrame, late: bool) -> Scored: ...
 
-    def _take(self, uses: pl.DataFrame, late: bool) -> Floats:
-        scored = self._score(uses, late)
-        if not late:
-            self.sample.offer(uses, uses["rank"].to_numpy(), *scored)
-        return scored.scores
+    def _take(self, uses: pl.DataFrame) -> Floats:
+        """Uses of the open slice and late ones, in the order of their arrival."""
+        scores, late = np.empty(len(uses)), uses["slice"].to_numpy() < self._open
+        edges = [0, *np.flatnonzero(np.diff(late)) + 1, len(uses)] if len(uses) else []
+        for first, last in pairwise(edges):
+            some = uses.slice(first, last - first)
+            scored = self._score(some, bool(late[first]))
+            scores[first:last] = scored.scores
+            if not late[first]:
+                self.sample.offer(some, some["rank"].to_numpy(), *scored)
+        return scores
 
-    def _mark(self, closed: int) -> None:
-        self.closed = closed
-        self._workspace.changes.put(schema.words, self.key, closed=closed)
+    def _seal_sample(self) -> None:
+        """Give each sampled use its place, and open the next slice."""
+        self._drop_evicted()
+        stored = wall_clock() if self._workspace.live else None
+        for place, (rank, use) in enumerate(self.sample.in_order()):
+            self._put_use(rank, use, place=place, stored=stored)
+        self.sample, self._saved = Sample(self._size, {}, self.caps_authors), {}
+        self.skip_to(self._open)
+
+    def _uses_in(self, number: int) -> int:
+        if number not in self._counts:
+            row = self._workspace.row(schema.slices, self.key, number)
+            self._counts[number] = row.get("uses", 0)
+        return self._counts[number]
 
     def _drop_evicted(self) -> None:
         for rank in self._saved.keys() - self.sample.uses.keys():

@@ -189,6 +189,24 @@ tests:
               summary: A webhook is not taking alerts.
               description: 'Alerts waiting for target t: 2.'
 
+  - name: slow closes are reported once, before they fall behind
+    interval: 1m
+    input_series:
+      - {series: 'wordtide_close_load{job="wordtide",instance="a"}', values: 0.5x5 0.9x10}
+      - {series: 'wordtide_problem{job="wordtide",instance="a",part="closes"}', values: 0x5 1x10}
+    alert_rule_test:
+      - {alertname: WordtideClosingSlowly, eval_time: 5m}
+      - {alertname: WordtideCannotJudge, eval_time: 15m}
+      - alertname: WordtideClosingSlowly
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: wordtide, instance: a, severity: warning}
+            exp_annotations:
+              summary: wordtide can barely keep up with its closes.
+              description: >-
+                On a, closing a slice takes 90% of its length. Add cores or workers, or watch fewer
+                words.
+
   - name: a silent stream is reported
     interval: 1m
     input_series:

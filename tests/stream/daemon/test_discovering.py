@@ -20,7 +20,7 @@ def test_a_word_is_discovered_once_through_a_kill_and_can_then_be_watched(daemon
     with Receiver() as receiver:
         arguments = "--follow", posts, "--discover", "--webhook", receiver.url, *flags(state)[2:]
         daemon = daemons.start(*arguments)
-        daemon.wait_for_messages(len(messages) // 2)
+        daemon.wait_for_messages(len(messages) // 2, closed=False)
         daemon.kill()
         daemon = daemons.start(*arguments)
         daemon.wait_for_messages(len(messages))

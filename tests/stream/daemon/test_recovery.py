@@ -61,7 +61,7 @@ def test_kill_9_at_20_random_points_changes_nothing(
     for done, committed, in_flight in zip(points[::2], points[1::2], points[2::2], strict=False):
         daemon = daemons.start(*arguments)
         kafka.send(topic, messages[done:committed])
-        daemon.wait_for_messages(committed)
+        daemon.wait_for_messages(committed, closed=False)
         kafka.send(topic, messages[committed:in_flight])
         time.sleep(rng.uniform(0, 0.6))  # the blow lands on a poll, a refit or a commit
         daemon.kill()

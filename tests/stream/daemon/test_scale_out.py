@@ -79,6 +79,7 @@ def test_workers_killed_and_frozen_and_a_router_that_repeats_itself_count_exactl
     wait_for(lambda: counted(export(postgres, tmp_path)).total() >= sent(messages).total(), "uses")
     share_the_work(survivor, frozen)
     for worker in (survivor, frozen):
+        worker.wait_for_closes()
         worker.stop()
     files = export(postgres, tmp_path)
     assert counted(files) == sent(messages)

@@ -7,7 +7,7 @@ from tests.streams import planted_stream
 from wordtide.stream.discovery import trial
 from wordtide.stream.discovery.live import DiscoveringEngine, Limits
 from wordtide.stream.errors import SettingsError
-from wordtide.stream.records import MEMORY, Finding, SenseFit
+from wordtide.stream.records import BACKGROUND, MEMORY, Finding, SenseFit
 from wordtide.stream.settings import Settings
 from wordtide.stream.sources.files import read_table
 from wordtide.stream.store import memory, schema
@@ -48,7 +48,8 @@ class Daemon:
     def read(self, messages):
         picked = self._picker.pick(pl.concat(read_table(messages, SETTINGS.field_choice())))
         self.engine.begin(SETTINGS.width.number(picked["time"][0]))
-        self.engine.observe(picked.with_columns(word=pl.lit(MEMORY)))
+        for key, some in ((MEMORY, picked), (BACKGROUND, picked.head(1))):
+            self.engine.observe(some.with_columns(word=pl.lit(key)))
 
     def play(self, days, after_each=lambda: None):
         for messages in days:
@@ -56,8 +57,10 @@ class Daemon:
                 self.read(half)
                 self.commit()
                 after_each()
-            list(self.engine.closing(self.engine.closed + 1))
+            self.engine.close_through(self.engine.closed + 1)
+            self.engine.seal()
             self.commit()
+            self.engine.finish()
             self.engine.tidy()
             after_each()
 
@@ -85,6 +88,7 @@ def daemons(tmp_path, resources, monkeypatch):
 
     yield make
     for daemon in made:
+        daemon.engine.stop()
         daemon.store.close()
 
 

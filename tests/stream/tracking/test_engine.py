@@ -1,7 +1,6 @@
 import random
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 
 import pytest
 
@@ -12,9 +11,9 @@ from wordtide.stream.records import wall_clock
 from wordtide.stream.store import schema
 from wordtide.stream.store.changes import Changes
 from wordtide.stream.store.outbox import Outbox
+from wordtide.stream.tracking.backlog import CLOSE_ATTEMPTS
 from wordtide.stream.tracking.engine import Engine
 from wordtide.stream.tracking.polarity import PolarityTracker
-from wordtide.stream.tracking.word import CLOSE_ATTEMPTS
 
 TWO_WORDS = [WORD, "stork"]
 
@@ -52,22 +51,6 @@ def test_early_and_late_uses_give_one_result_in_any_batches_and_across_restarts(
     assert counts(whole) == [200] * 4
     assert len(whole.views.events()) >= 2
     assert whole.results() == pieces.results()
-
-
-def test_a_restart_between_two_words_closes_changes_no_result(rigs, monkeypatch):
-    monkeypatch.setattr("wordtide.stream.tracking.engine.GROUP", 1)
-    whole, broken, messages = rigs(watch=TWO_WORDS), rigs(watch=TWO_WORDS), two_word_stream()
-    whole.play(messages)
-    last, restarts = broken.number(messages[-1]), 0
-    broken.engine.begin(broken.number(messages[0]))
-    broken.engine.observe(broken.uses(messages))
-    while broken.engine.closed < last:
-        list(islice(broken.engine.closing(last), restarts % 3 + 1))
-        broken.commit()
-        broken.restart()
-        restarts += 1
-    assert restarts > 4
-    assert broken.results() == whole.results()
 
 
 def test_uses_that_all_arrive_early_give_the_result_of_uses_that_arrive_on_time(rigs):
@@ -166,14 +149,16 @@ def test_a_close_that_keeps_raising_is_done_without_its_refit(rigs, senses_by_id
     assert rig.views.overview()[0].failed_closes > CLOSE_ATTEMPTS
 
 
-def test_when_only_polarity_fails_the_refit_is_not_repeated(rigs, senses_by_id, monkeypatch):
+def test_a_slice_whose_polarity_fails_gets_its_senses_and_says_so(rigs, monkeypatch):
     rig, messages = rigs(), planted_stream(2)
     with monkeypatch.context() as patch:
         patch.setattr(PolarityTracker, "close", lambda *_: 1 / 0)
         rig.play(messages[:60])
+    assert "see the log" in rig.views.overview()[0].set_aside
     rig.play(messages[60:])
-    assert len(senses_by_id.closes) == 2
-    assert all(one.shares and one.polarity for one in rig.views.history(WORD).slices)
+    history = rig.views.history(WORD)
+    assert [(bool(one.shares), bool(one.polarity)) for one in history.slices] == [(1, 0), (1, 1)]
+    assert history.summary.set_aside is None
 
 
 def test_a_failed_commit_stores_nothing_and_can_be_repeated(rigs, monkeypatch):

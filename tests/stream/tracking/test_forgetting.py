@@ -18,7 +18,7 @@ NAME = "zebulon"
 def rig(tmp_path, resources):
     rig = Rig(tmp_path / "state", resources, embeddings=False)  # one sense, so plain keywords
     yield rig
-    rig.store.close()
+    rig.stop()
 
 
 def stream():
