@@ -4,7 +4,7 @@ import ctypes
 import gc
 import platform
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 
@@ -26,6 +26,7 @@ from wordtide.stream.outputs.webhooks import Deliverer
 from wordtide.stream.records import MEMORY
 from wordtide.stream.store.discoveries import chosen
 from wordtide.stream.store.outbox import Outbox
+from wordtide.stream.store.picks import Picks
 from wordtide.stream.store.store import FencedError, Store
 from wordtide.stream.store.views import Views
 from wordtide.stream.tracking.adoption import adopt, with_stored_language
@@ -76,6 +77,9 @@ class Process:
             if self._settings.role == "router":
                 from wordtide.stream.daemon.router import Router
 
+                if self._settings.discover:
+                    picks = Picks(str(self._settings.state))
+                    self._watch_list.include(stack.enter_context(closing(picks)))
                 self._serve(None, stack)
                 Router(self._settings, self._status, self._watch_list).run()
             else:
@@ -88,9 +92,9 @@ class Process:
         self._resources = settings.resources()
         adopt(settings, store, self._resources)
         views = Views(store)
+        self._watch_list.include(partial(chosen, store, "watch"))
         if settings.role == "single":
             self._status.metrics.messages = views.counts()
-            self._watch_list.include(partial(chosen, store, "watch"))
         else:
             self._status.metrics.owns = lambda word: False
         self._serve(views, stack)

@@ -75,7 +75,7 @@ class RunSettings(Settings):
         if missing := [name for name in self._needed() if not getattr(self, name)]:
             flags = ", ".join("--" + name.replace("_", "-") for name in missing)
             raise SettingsError(f"missing {flags}")
-        if self.role == "worker" and "://" not in str(self.state):
+        if self.role != "single" and "state" in self._needed() and "://" not in str(self.state):
             raise SettingsError("workers share their state, so --state must be a PostgreSQL URL")
         if self.role != "single" and self.topic == self.uses_topic:
             raise SettingsError("--uses-topic must be a topic of its own, not --topic")
@@ -83,7 +83,7 @@ class RunSettings(Settings):
     def _needed(self) -> list[str]:
         by_role = {
             "single": ["state", "topic"] if self.kafka else ["state"],
-            "router": ["kafka", "topic", "uses_topic"],
+            "router": ["kafka", "topic", "uses_topic", *["state"] * self.discover],
             "worker": ["kafka", "uses_topic", "state"],
         }
         return ["discover" if self.discover else "watch", "slice", *by_role[self.role]]
