@@ -44,7 +44,7 @@ def test_rows_in_another_order_and_batches_give_identical_files(wordtide, monkey
     random.Random(0).shuffle(messages)
     write_jsonl(Path("in.jsonl"), messages)
     monkeypatch.setattr("wordtide.stream.replay.ordering.CHUNK_ROWS", 37)
-    monkeypatch.setattr("wordtide.stream.replay.playing.MOST_UNCOMMITTED_BYTES", 0)
+    monkeypatch.setattr("wordtide.stream.replay.playing.LONGEST_BACKLOG", 1)
     wordtide(REPLAY + "2")
     assert outputs("out") == outputs("out2")
 
