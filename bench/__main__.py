@@ -12,9 +12,9 @@ from bench import everyday, fits, live, replays
 from bench.corpus import Corpus, dated, planted
 from bench.timing import Bench, replay
 
-TARGETS = [replays.headlines, replays.posts, fits.cold, fits.warm, live.kafka, live.many]
-TARGETS += [everyday.matching, replays.start, everyday.limits]
-OTHERS = [live.firehose, everyday.formats, everyday.stored]
+TARGETS = [replays.headlines, replays.posts, replays.senses, fits.cold, fits.warm]
+TARGETS += [live.kafka, live.many, everyday.matching, replays.start, everyday.limits]
+OTHERS = [live.firehose, everyday.formats, everyday.stored, everyday.python, replays.compare]
 CASES = {case.__name__: case for case in TARGETS + OTHERS}
 EXISTING = click.Path(exists=True, path_type=Path)
 

@@ -8,13 +8,15 @@ from pathlib import Path
 import polars as pl
 from xopen import xopen
 
-from bench.corpus import HEADLINE, dated, words_matching
+from bench.corpus import DAY, HEADLINE, START, dated, words_matching
 from bench.live import running
 from bench.states import full_state
 from bench.timing import Bench, Row, Seconds, timed, wordtide
+from wordtide.stream import api
 from wordtide.stream.matching.matcher import Matcher
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings
+from wordtide.stream.slices import SECOND, iso
 from wordtide.stream.sources.fields.choice import FieldChoice
 from wordtide.stream.sources.files import read_files, read_table
 from wordtide.stream.store.store import Store
@@ -58,6 +60,7 @@ def _every_format(table: pl.DataFrame, folder: Path) -> Iterator[Path]:
         "plain.csv": table.write_csv,
         "plain.parquet": table.write_parquet,
         "array.json": table.write_json,
+        "wrapped.json": lambda path: path.write_text(f'{{"posts": {table.write_json()}}}', "utf-8"),
         "html.jsonl": html.write_ndjson,
         "jetstream.jsonl": events.write_ndjson,
     }
@@ -66,6 +69,24 @@ def _every_format(table: pl.DataFrame, folder: Path) -> Iterator[Path]:
         with xopen(folder / name, "wb", compresslevel=1) as file:
             file.write((folder / "uncompressed").read_bytes())
         yield folder / name
+
+
+def python(bench: Bench) -> Iterator[Row]:
+    """Each call loads the encoder anew, but finds wordtide imported. Run once."""
+    texts, out = bench.corpus.texts(bench.sized(1_000_000), HEADLINE), bench.new_folder()
+    table, words = dated(texts, days=3), words_matching(texts, 3, 0.018)
+    some, split = table.gather_every(5), iso((START + DAY) * SECOND)
+    calls = {
+        f"replay`, {len(table):,} headlines": partial(
+            api.replay, table, words, slice="1d", out=out
+        ),
+        f"replay`, {len(some):,} as dicts": partial(api.replay, some.to_dicts(), words, slice="1d"),
+        f"compare`, {len(some):,} headlines": partial(api.compare, some, words, split=split),
+    }
+    for work, call in calls.items():
+        yield Row(f"`wordtide.{work}, 3 words", timed(call))
+    sentence = f"They talked about the {words[0]} all day."
+    yield Row("`wordtide.explain`", timed(partial(api.explain, out, words[0], sentence)))
 
 
 def stored(bench: Bench) -> Iterator[Row]:

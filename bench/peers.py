@@ -2,7 +2,11 @@
 
     python bench/peers.py NAME ARGUMENT...
 
-Those that leave start-up out of their time print its wall and CPU seconds.
+Those that leave something out of their time print its wall and CPU seconds. All can be had by
+
+    pip install bertopic river tomotopy vaderSentiment "kafka-python[crc32c]"
+
+in an environment of their own, since BERTopic's encoder needs PyTorch and an older `tokenizers`.
 """
 
 import json
@@ -63,6 +67,31 @@ def bertopic(path: str) -> None:
     for _ in range(2):
         wall, cpu = time.perf_counter(), time.process_time()
         BERTopic().fit(given["texts"].tolist(), given["vectors"])
+    print(time.perf_counter() - wall, time.process_time() - cpu)
+
+
+def topics(path: str, watch: str) -> None:
+    """Each word's messages, encoded and clustered by BERTopic's defaults, with one shared encoder.
+
+    Imports and a small first fit are left out of the time, since they compile UMAP.
+    """
+    from bertopic import BERTopic
+    from sentence_transformers import SentenceTransformer
+
+    def fit(words: list[str], most: int | None) -> None:
+        encoder = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
+        uses = {word: [] for word in words}
+        for line in Path(path).read_text("utf-8").splitlines()[:most]:
+            text = json.loads(line)["text"]
+            for word in uses.keys() & re.findall(r"\w+", text.lower()):
+                uses[word].append(text)
+        for texts in uses.values():
+            BERTopic(embedding_model=encoder).fit(texts)
+
+    words = watch.split(",")
+    fit(words[:1], 200 * len(words))
+    wall, cpu = time.perf_counter(), time.process_time()
+    fit(words, None)
     print(time.perf_counter() - wall, time.process_time() - cpu)
 
 

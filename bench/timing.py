@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import NamedTuple
 
 import click
@@ -50,6 +51,9 @@ class Bench:
     def file(self, name: str, messages: pl.DataFrame) -> Path:
         messages.write_ndjson(self.folder / name)
         return self.folder / name
+
+    def new_folder(self) -> Path:
+        return Path(mkdtemp(dir=self.folder))
 
     def median(self, measure: Callable[[], Seconds]) -> Seconds:
         return sorted(measure() for _ in range(self.repeats))[self.repeats // 2]

@@ -28,7 +28,8 @@ def explain(word: str, sentence: str, state: str) -> None:
 
     found = explanation.explain(state, word, sentence)
     click.echo(f"sense: {_described(found.sense) if found.sense else 'not enough data'}")
-    click.echo(f"polarity: {found.polarity:+.2f}")
+    polarity = "none in this language" if found.polarity is None else f"{found.polarity:+.2f}"
+    click.echo(f"polarity: {polarity}")
 
 
 @command("list")

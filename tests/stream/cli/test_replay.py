@@ -217,3 +217,8 @@ def test_a_sense_is_given_by_its_name_and_a_wrong_name_lists_the_senses(wordtide
     assert listed.startswith('1 "Flier" (confirmed, muted; ')
     assert listed in wordtide("sense mute crane Flyer --state out", fails=True)
     assert "these are: crane" in wordtide("sense mute crone 1 --state out", fails=True)
+
+
+def test_explain_says_so_where_a_language_has_no_polarity(wordtide):
+    wordtide(f"{REPLAY} --language fi --no-embeddings")
+    assert "polarity: none" in wordtide("explain crane crane --state out")
