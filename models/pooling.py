@@ -3,8 +3,7 @@
 import numpy as np
 
 from wordtide.models.arrays import Floats
-
-Z = 1.645
+from wordtide.models.proportions import Z
 
 
 def pooled(sizes: Floats, means: Floats, margins: Floats) -> tuple[float, float]:

@@ -1,10 +1,16 @@
 """A share of a sample, with its uncertainty."""
 
+from collections.abc import Collection
 from math import sqrt
 
 from wordtide.models.arrays import Ints
 
 Z = 1.645  # for a 90% interval
+
+
+def sampled_share(ranks: Collection[int], size: int) -> float:
+    """What part of a whole its `size` lowest ranks are, if ranks are uniform over 64 bits."""
+    return 1.0 if len(ranks) < size else max(max(ranks) / 2**64 + 0.5, 2**-64)
 
 
 def stratified_share(hits: Ints, sampled: Ints, sizes: Ints) -> tuple[float, float, float]:

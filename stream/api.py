@@ -17,7 +17,7 @@ from wordtide.stream.outputs.wording import counted
 from wordtide.stream.replay.run import run_replay
 from wordtide.stream.settings import Settings, checked
 from wordtide.stream.sources.fields.choice import KEPT
-from wordtide.stream.sources.files import Skipped, read_files, read_table
+from wordtide.stream.sources.files import Skipped, read_any
 from wordtide.stream.store.store import Store
 from wordtide.stream.store.views import Views
 from wordtide.stream.tracking.explanation import Explanation, explain
@@ -48,7 +48,7 @@ class Replay:
     group_senses: pl.DataFrame
     discoveries: pl.DataFrame
     skipped: dict[str, int]  # records that were not messages, by reason
-    notes: list[str]  # what was decided for the caller, such as the language
+    notes: list[str]  # what was decided for the caller, such as the fields and the language
 
     def __repr__(self) -> str:
         return notebook.as_text(self._lines(), self._shown())
@@ -86,11 +86,8 @@ def replay(
     """
     chosen, skipped = Settings.of(watch=watch, **settings), Skipped()
     choice = replace(chosen.field_choice(), position=True)
-    if isinstance(messages, str | Path):
-        batches = read_files([messages], choice, on_skip=skipped.add)
-    else:
-        batches = read_table(messages, choice, on_skip=skipped.add)
     uses, notes = list[pl.DataFrame](), list[str]()
+    batches = read_any(messages, choice, notes.append, skipped.add)
     with TemporaryDirectory(prefix="wordtide-") as scratch:
         folder = Path(scratch if out is None else checked("out", out, Path))
         run_replay(batches, skipped, chosen, folder, say=notes.append, on_uses=uses.append)

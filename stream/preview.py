@@ -11,7 +11,7 @@ from wordtide.stream.records import EVERY_USE
 from wordtide.stream.replay.language import with_language
 from wordtide.stream.settings import Settings
 from wordtide.stream.slices import SliceWidth, iso
-from wordtide.stream.sources.files import read_files
+from wordtide.stream.sources.files import Skipped, read_files
 
 _LONGEST_VALUE = 160
 _FORMS_LISTED = 6
@@ -19,13 +19,9 @@ _FORMS_LISTED = 6
 
 def describe(files: Sequence[Path], settings: Settings, limit: int, show: int) -> Iterator[str]:
     """Lines about the first `limit` messages, of which the first `show` are spelled out."""
-    choices: list[str] = []
-    skipped: Counter[str] = Counter()
+    choices, skipped = list[str](), Skipped()
     frames = read_files(
-        files,
-        settings.field_choice(),
-        on_choice=choices.append,
-        on_skip=lambda reason, count: skipped.update({reason: count}),
+        files, settings.field_choice(), on_choice=choices.append, on_skip=skipped.add
     )
     settings, frames = with_language(settings, frames, choices.append)
     messages = _first(frames, limit + 1)

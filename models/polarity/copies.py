@@ -8,7 +8,7 @@ import numpy as np
 
 from wordtide.models.arrays import Flags, Floats, Ints, State
 from wordtide.models.compiled import compiled
-from wordtide.models.polarity.spellings import DIGIT, LOWER, SPACE, is_unspaced, mix
+from wordtide.models.polarity.lookup import DIGIT, LOWER, SPACE, is_unspaced, mix
 
 BLOCKS = 4  # of 64 bits
 SIDE, ALIKE = BLOCKS, BLOCKS + 1  # what else is remembered of an original

@@ -9,7 +9,7 @@ from wordtide.models.arrays import Flags, Floats, Ints
 from wordtide.models.compiled import compiled
 from wordtide.models.embeddings.vectors import WordVectors
 from wordtide.models.polarity import lexicons, space, vader
-from wordtide.models.polarity.spellings import UNKNOWN, is_unspaced
+from wordtide.models.polarity.lookup import UNKNOWN, is_unspaced
 from wordtide.models.polarity.tokens import Tokeniser
 
 LEANING, NEGATIONS = 0, -1  # the first and last coordinates of a use's vector

@@ -39,6 +39,14 @@ class Tally:
         scores = self.sums[SCORES]
         return moments.interval(scores, self._learning_variance()) if scores[WEIGHT] else None
 
+    def ratings_or(self, opinions: Floats, weights: Floats) -> Floats:
+        """The moments of a sample's opinions, or if most uses were rated, of as many ratings."""
+        scores, ratings = self.sums[[SCORES, RATINGS]]
+        if ratings[WEIGHT] <= scores[WEIGHT] / 2:
+            return moments.of(opinions, weights)
+        scaled: Floats = ratings * min(weights.sum() / ratings[WEIGHT], 1)
+        return scaled
+
     def _learning_variance(self) -> float:
         scores, _, corrections, products = self.sums
         count, taught = scores[WEIGHT], corrections[WEIGHT]

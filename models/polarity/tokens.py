@@ -9,7 +9,7 @@ import numpy as np
 from wordtide.models.arrays import Flags, Ints
 from wordtide.models.compiled import compiled
 from wordtide.models.polarity.copies import AT, SLASH, fingerprints
-from wordtide.models.polarity.spellings import (
+from wordtide.models.polarity.lookup import (
     APOSTROPHE,
     DIGIT,
     LOWER,

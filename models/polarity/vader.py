@@ -16,7 +16,7 @@ from vaderSentiment import vaderSentiment
 from wordtide.models.arrays import Flags, Floats, Ints
 from wordtide.models.compiled import compiled
 from wordtide.models.polarity import lexicons
-from wordtide.models.polarity.spellings import is_unspaced
+from wordtide.models.polarity.lookup import is_unspaced
 from wordtide.models.polarity.tokens import Tokens
 
 NEGATIONS = (*vaderSentiment.NEGATE, "no")

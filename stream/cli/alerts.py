@@ -4,9 +4,8 @@ from typing import Any
 
 import click
 
-from wordtide.stream.cli.curate import flag_only
-from wordtide.stream.cli.export import period_options
 from wordtide.stream.cli.options import command, state_option
+from wordtide.stream.cli.state import flag_only, opened, period_options
 from wordtide.stream.settings import microseconds
 
 
@@ -17,11 +16,8 @@ from wordtide.stream.settings import microseconds
 def list_alerts(word: str | None, since: str | None, until: str | None, state: str) -> None:
     """Show the alerts, or those of WORD, oldest first and each with its id."""
     from wordtide.stream.outputs import wording
-    from wordtide.stream.store.store import Store
-    from wordtide.stream.store.views import Period, Views
 
-    with Store(state) as store:
-        views = Views(store, Period.parse(since, until))
+    with opened(state, since, until) as views:
         if word is not None:
             views.require(word)
         events, calendar = views.events(word), wording.Calendar(views.width)
@@ -41,10 +37,9 @@ def list_alerts(word: str | None, since: str | None, until: str | None, state: s
 def mark(id: str, verdict: Any, state: str) -> None:
     """Judge the alert with this ID. One marked wrong does not come back."""
     from wordtide.stream.store.curation import judge_event
-    from wordtide.stream.store.store import Store
 
-    with Store(state) as store:
-        judge_event(store.database, id, None if verdict == "none" else verdict)
+    with opened(state) as views:
+        judge_event(views.store.database, id, None if verdict == "none" else verdict)
     click.echo(f"Alert {id} is {'no longer marked' if verdict == 'none' else f'marked {verdict}'}.")
 
 
@@ -56,10 +51,9 @@ def mark(id: str, verdict: Any, state: str) -> None:
 def mute(word: str, duration: str, undo: bool, state: str) -> None:
     """Send no alerts about WORD for a while. They are still recorded."""
     from wordtide.stream.store.curation import mute_word
-    from wordtide.stream.store.store import Store
 
-    with Store(state) as store:
-        mute_word(store.database, word, None if undo else microseconds(duration))
+    with opened(state) as views:
+        mute_word(views.store.database, word, None if undo else microseconds(duration))
     click.echo(f"{word} is {'no longer muted' if undo else f'muted for {duration}'}.")
 
 

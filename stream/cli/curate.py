@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
 from wordtide.stream.cli.options import command, state_option
+from wordtide.stream.cli.state import flag_only, opened
 from wordtide.stream.errors import SettingsError
 
 if TYPE_CHECKING:
-    from wordtide.stream.store.store import Store
     from wordtide.stream.store.summaries import Sense
-
-# What to erase or undo is said each time, never by a file or a variable.
-flag_only = partial(click.option, allow_from_autoenv=False)
+    from wordtide.stream.store.views import Views
 
 
 @command()
@@ -37,8 +34,8 @@ def explain(word: str, sentence: str, state: str) -> None:
 @state_option
 def list_senses(word: str, state: str) -> None:
     """Show the senses of WORD."""
-    with _store(state) as store:
-        click.echo("\n".join(map(_described, _senses(store, word))) or "not enough data")
+    with opened(state) as views:
+        click.echo("\n".join(map(_described, _senses(views, word))) or "not enough data")
 
 
 @command()
@@ -50,9 +47,9 @@ def name(word: str, sense: str, name: str, state: str) -> None:
     """Give a sense a name. An empty NAME removes it."""
     from wordtide.stream.store.curation import name_sense
 
-    with _store(state) as store:
-        number = sense_number(store, word, sense)
-        name_sense(store.database, word, number, name)
+    with opened(state) as views:
+        number = sense_number(views, word, sense)
+        name_sense(views.store.database, word, number, name)
     click.echo(f"Sense {number} of {word} is now {f'called {name}' if name else 'unnamed'}.")
 
 
@@ -65,9 +62,9 @@ def merge(word: str, keep: str, drop: str, state: str) -> None:
     """Make sense DROP part of sense KEEP. This cannot be undone."""
     from wordtide.stream.store.curation import merge_senses
 
-    with _store(state) as store:
-        kept, dropped = sense_number(store, word, keep), sense_number(store, word, drop)
-        merge_senses(store.database, word, kept, dropped)
+    with opened(state) as views:
+        kept, dropped = sense_number(views, word, keep), sense_number(views, word, drop)
+        merge_senses(views.store.database, word, kept, dropped)
     click.echo(f"Sense {dropped} of {word} is now part of sense {kept}.")
 
 
@@ -80,9 +77,9 @@ def mute(word: str, sense: str, undo: bool, state: str) -> None:
     """Stop a sense's alerts. It is still tracked."""
     from wordtide.stream.store.curation import mute_sense
 
-    with _store(state) as store:
-        number = sense_number(store, word, sense)
-        mute_sense(store.database, word, number, muted=not undo)
+    with opened(state) as views:
+        number = sense_number(views, word, sense)
+        mute_sense(views.store.database, word, number, muted=not undo)
     click.echo(f"Sense {number} of {word} is {'no longer' if undo else 'now'} muted.")
 
 
@@ -97,12 +94,12 @@ def seed(word: str, name: str, sentences: Sequence[str], undo: bool, state: str)
     from wordtide.stream.store.curation import seed_sense
     from wordtide.stream.tracking import seeding
 
-    with _store(state) as store:
+    with opened(state) as views:
         if undo:
-            seed_sense(store.database, word, name, [])
+            seed_sense(views.store.database, word, name, [])
             click.echo(f"The seed {name} of {word} is removed.")
         else:
-            seeding.seed(store, word, name, sentences)
+            seeding.seed(views.store, word, name, sentences)
             click.echo(f"Seeded {name}. It counts from the next slice, or the next replay.")
 
 
@@ -123,28 +120,19 @@ def forget(id: Sequence[str], author: Sequence[str], state: str) -> None:
 
     if not (id or author) or not all([*id, *author]):
         raise click.UsageError("say what to erase, with --id or --author")
-    with _store(state) as store:
-        erased = forgetting.forget(store, id, author)
+    with opened(state) as views:
+        erased = forgetting.forget(views.store, id, author)
     click.echo(f"Erased {erased} stored texts. Files already exported still hold theirs.")
 
 
-def _store(state: str) -> "Store":
-    from wordtide.stream.store.store import Store
-
-    return Store(state)
-
-
-def _senses(store: "Store", word: str) -> list["Sense"]:
-    from wordtide.stream.store.views import Views
-
-    views = Views(store)
+def _senses(views: "Views", word: str) -> list["Sense"]:
     history = views.history(views.require(word))
     return history.senses if history else []
 
 
-def sense_number(store: "Store", word: str, given: str) -> int:
+def sense_number(views: "Views", word: str, given: str) -> int:
     """The sense that a number, a name or a keyword stands for."""
-    senses = _senses(store, word)
+    senses = _senses(views, word)
     if re.fullmatch("[0-9]{1,9}", given):
         return int(given)
     named = [sense for sense in senses if sense.name == given]

@@ -1,18 +1,12 @@
 """`wordtide export` and `wordtide citations`: stored state to files."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from wordtide.stream.cli.options import command, out_option, setting_options, state_option
-
-if TYPE_CHECKING:
-    from wordtide.stream.store.views import Views
-
-period_options = setting_options(only=("since", "until"))
+from wordtide.stream.cli.curate import sense_number
+from wordtide.stream.cli.options import command, out_option, state_option
+from wordtide.stream.cli.state import opened, period_options
 
 
 @command()
@@ -25,7 +19,7 @@ def export(state: str, out: Path, since: str | None, until: str | None, openmetr
     from wordtide.stream.outputs import exports
     from wordtide.stream.web.report import write_report
 
-    with _views(state, since, until) as views:
+    with opened(state, since, until) as views:
         exports.export(views, out, write_report, openmetrics)
     click.echo(f"Report: {out / 'report.html'}")
 
@@ -39,21 +33,10 @@ def citations(
     word: str, sense: str | None, state: str, since: str | None, until: str | None
 ) -> None:
     """Print the stored uses of WORD, or of one SENSE, as CSV with their text."""
-    from wordtide.stream.cli.curate import sense_number
     from wordtide.stream.outputs.tables import csv_text, with_iso_time
 
-    with _views(state, since, until) as views:
+    with opened(state, since, until) as views:
         views.require(word)
-        number = None if sense is None else sense_number(views.store, word, sense)
+        number = None if sense is None else sense_number(views, word, sense)
         table = with_iso_time(views.citations(word, number))
     click.echo(csv_text(table).encode(), nl=False)
-
-
-@contextmanager
-def _views(state: str, since: str | None, until: str | None) -> Iterator["Views"]:
-    from wordtide.stream.store.period import Period
-    from wordtide.stream.store.store import Store
-    from wordtide.stream.store.views import Views
-
-    with Store(state) as store:
-        yield Views(store, Period.parse(since, until))

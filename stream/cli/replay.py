@@ -15,6 +15,7 @@ from wordtide.stream.cli.options import (
     settings_from,
 )
 from wordtide.stream.cli.progress import progress, reading
+from wordtide.stream.cli.state import opened
 from wordtide.stream.settings import Settings
 
 if TYPE_CHECKING:
@@ -58,11 +59,8 @@ def _replay(
     with progress() as on_progress:
         run_replay(batches, skipped, settings, out, on_progress, click.echo)
     from wordtide.stream.replay.summary import summary
-    from wordtide.stream.store.store import Store
-    from wordtide.stream.store.views import Views
 
-    with Store(out) as store:
-        views = Views(store)
+    with opened(out) as views:
         if not settings.slice:
             click.echo(f"Chose slices of {views.width} to suit the data; --slice sets another.")
         click.echo("\n".join(summary(views, out)))

@@ -3,6 +3,7 @@
 import click
 
 from wordtide.stream.cli.options import command, state_option
+from wordtide.stream.cli.state import opened
 
 
 @command()
@@ -10,9 +11,8 @@ from wordtide.stream.cli.options import command, state_option
 @state_option
 def reset(word: str, state: str) -> None:
     """Start a damaged model of WORD afresh. Its senses and their alerts go with a sense model."""
-    from wordtide.stream.store.store import Store
     from wordtide.stream.tracking import resetting
 
-    with Store(state) as store:
-        parts = resetting.reset(store, word)
+    with opened(state) as views:
+        parts = resetting.reset(views.store, word)
     click.echo(f"The {' and '.join(parts)} of {word} will be learned afresh.")

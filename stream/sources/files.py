@@ -74,6 +74,18 @@ def read_table(
         reading.finish()
 
 
+def read_any(
+    messages: Table | Path | str,
+    choice: FieldChoice,
+    on_choice: Callable[[str], None] = _ignore,
+    on_skip: Callable[[str, int], None] = _ignore,
+) -> Iterator[pl.DataFrame]:
+    """A file, a folder or a table."""
+    if isinstance(messages, str | Path):
+        return read_files([messages], choice, on_choice=on_choice, on_skip=on_skip)
+    return read_table(messages, choice, on_choice, on_skip)
+
+
 class _Reader:
     def __init__(
         self,

@@ -20,11 +20,10 @@ from wordtide.models.polarity.model import PolarityModel, rating_or_opinion
 from wordtide.models.polarity.moments import WEIGHT
 from wordtide.models.polarity.reader import Reader, Readings
 from wordtide.models.polarity.shifts import voice_weights
-from wordtide.models.polarity.tally import RATINGS, SCORES, Tally
+from wordtide.models.polarity.tally import SCORES, Tally
 from wordtide.stream.records import EventType, Finding, Interval, Use
 from wordtide.stream.resources import Resources
-
-Span = tuple[str, int, int]  # a text, and where the watched word starts and ends in it
+from wordtide.stream.tracking.polarity_inputs import Span
 
 BLOCK = 1024  # uses read at once, so that their arrays stay in the processor's cache
 BLOCKS_FOR_THREADS = 8
@@ -173,16 +172,13 @@ class PolarityTracker:
 
     def _remember(self, number: int, sample: Sequence[Use], mood: Mood | None) -> None:
         """Shifts are judged on ratings or the reader's opinions, which learning cannot move."""
-        scores, ratings = self._open.sums[[SCORES, RATINGS]]
         readings = self._read([(use.text, use.start, use.end) for use in sample])
         weights = voice_weights(readings.vectors, [use.author for use in sample])
-        opinions = moments.of(readings.opinions, weights)
-        if ratings[WEIGHT] > scores[WEIGHT] / 2:
-            opinions = ratings * min(weights.sum() / ratings[WEIGHT], 1)
+        opinions = self._open.ratings_or(readings.opinions, weights)
         spellings = {use.text[use.start : use.end].lower() for use in sample}
         others = mood.without(spellings) if mood else np.zeros(3)
         sampled = weights * [use.polarity for use in sample]
-        self._history.add(number, scores, opinions, others, sampled)
+        self._history.add(number, self._open.sums[SCORES], opinions, others, sampled)
 
 
 def shift_finding(type: EventType, turn: Turn, number: int, **details: Any) -> Finding:

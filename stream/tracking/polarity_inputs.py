@@ -11,7 +11,7 @@ from wordtide.stream.matching.matcher import Matcher
 from wordtide.stream.matching.spellings import spellings
 from wordtide.stream.settings import Settings
 
-Span = tuple[str, int, int]
+Span = tuple[str, int, int]  # a text, and where the watched word starts and ends in it
 
 STRONGEST = 4  # the end of VADER's scale
 # A word or phrase, then its score. VADER's own file has more columns, which are ignored.

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import repeat
 
 import numpy as np
@@ -10,6 +10,7 @@ import polars as pl
 from xxhash import xxh3_64_intdigest
 
 from wordtide.models.arrays import Flags, Floats, Ints
+from wordtide.models.proportions import sampled_share
 from wordtide.stream.records import BACKGROUND, USES, Use
 from wordtide.stream.slices import SliceWidth
 from wordtide.stream.store.facts import LONGEST_NAME
@@ -44,11 +45,6 @@ def use_ranks(texts: pl.Series, seed: int) -> Ints:
 def background_ranks(texts: pl.Series, seed: int) -> Ints:
     """Many times faster than `use_ranks`, but a new release of Polars may rank otherwise."""
     return texts.hash(seed).to_numpy().view(np.int64)
-
-
-def sampled_share(ranks: Collection[int], size: int) -> float:
-    """Ranks are uniform, so a full sample's highest says what part of the slice it holds."""
-    return 1.0 if len(ranks) < size else max(max(ranks) / 2**64 + 0.5, 2**-64)
 
 
 class Sample:

@@ -115,6 +115,11 @@ def test_uses_join_back_to_the_callers_rows_and_carry_their_text(senses_by_id):
     }
 
 
+def test_a_field_that_was_chosen_by_its_values_is_noted(senses_by_id):
+    messages = [{"said": m["text"], "time": m["time"]} for m in planted_stream(1)]
+    assert "chose 'said' by the values" in replay(messages, [WORD], slice="1d").notes[0]
+
+
 def test_a_result_shows_its_events_and_words_with_their_text_as_text(senses_by_id):
     messages = [{**m, "text": "<3 " + m["text"]} for m in planted_stream(3, 2)]
     result = replay(messages, [WORD], slice="1d")

@@ -22,7 +22,8 @@ def read(reader, *texts):
 def test_valences_equal_plain_vaders_on_any_mix_of_its_rules(reader):
     words = str.split(
         "good great lovely bad awful hate not never no without isn't very so barely extremely "
-        "this least at nor doubt table walked green it"
+        "this least at nor doubt table walked green it "
+        "nothing neither seldom don't really totally hardly slightly nice fine worse ugly"
     )
     rng = random.Random(0)
     texts = [

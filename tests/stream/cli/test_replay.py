@@ -8,6 +8,7 @@ import pytest
 
 from tests.streams import planted_stream, write_jsonl
 from wordtide.stream.records import RESULT_FILES
+from wordtide.stream.resources import Resources
 
 REPLAY = "replay in.jsonl --watch crane --slice 1d --out out"
 
@@ -82,7 +83,9 @@ def test_a_word_with_few_uses_has_not_enough_data_and_raises_nothing(wordtide):
     assert lines("out/events.jsonl") == table("out/senses.csv") == []
 
 
-def test_without_a_slice_one_is_chosen_and_gives_the_same_files_as_naming_it(wordtide):
+def test_without_a_slice_one_is_chosen_and_gives_the_same_files_as_naming_it(
+    wordtide, senses_by_id
+):
     said = wordtide("replay in.jsonl --watch crane --out chosen")
     width = json.loads(Path("chosen/summary.json").read_text())["slice"]
     assert f"Chose slices of {width}" in said
@@ -199,7 +202,7 @@ def test_explain_names_what_it_cannot_find(wordtide, senses_by_id):
     assert "does not use 'crane'" in wordtide("explain crane heron --state out", fails=True)
 
 
-def test_a_folder_replayed_twice_does_not_read_its_own_results(wordtide):
+def test_a_folder_replayed_twice_does_not_read_its_own_results(wordtide, senses_by_id):
     first, second = (wordtide("replay . --watch crane --slice 1d") for _ in range(2))
     assert first == second
 
@@ -219,6 +222,8 @@ def test_a_sense_is_given_by_its_name_and_a_wrong_name_lists_the_senses(wordtide
     assert "these are: crane" in wordtide("sense mute crone 1 --state out", fails=True)
 
 
-def test_explain_says_so_where_a_language_has_no_polarity(wordtide):
-    wordtide(f"{REPLAY} --language fi --no-embeddings")
+def test_explain_says_so_where_a_language_has_no_polarity(wordtide, senses_by_id, monkeypatch):
+    plain = Resources(language="none")
+    monkeypatch.setattr("wordtide.stream.settings.Settings.resources", lambda _: plain)
+    wordtide(f"{REPLAY} --language none")
     assert "polarity: none" in wordtide("explain crane crane --state out")

@@ -65,6 +65,13 @@ def tracker(resources):
     return PolarityTracker("gnarly", resources, window=12)
 
 
+def test_uses_read_on_other_threads_get_the_same_scores(tracker, resources, monkeypatch):
+    uses = frame(slices([0.5], uses=400)[0])
+    plain = PolarityTracker("gnarly", resources, window=12).learn(uses)
+    monkeypatch.setattr("wordtide.stream.tracking.polarity.BLOCK", 7)
+    assert all(map(np.array_equal, tracker.learn(uses), plain))
+
+
 def test_a_word_that_turns_moves_its_probes_and_alerts_once(resources):
     probes = {"old": "gnarly pain all week", "new": "gnarly, love it", "unclear": "gnarly"}
     groups = {group: [span(text)] for group, text in probes.items()}
