@@ -114,8 +114,10 @@ def limits(bench: Bench) -> Iterator[Row]:
     long = " ".join(bench.corpus.texts(30_000))[:500_000]
     texts = {"A 1 MB message": f"{long} sick {long}", "10,000 emoji": "sick " + "\N{FIRE}" * 10_000}
     settings, matcher = Settings(watch=["sick"], slice="1d"), Matcher(["sick"])
-    with Store(bench.folder / "limits", owner=True) as store:
-        engine = Engine(settings, store, Resources())
+    with (
+        Store(bench.folder / "limits", owner=True) as store,
+        Engine(settings, store, Resources()) as engine,
+    ):
 
         def score(text: str) -> None:
             [messages] = read_table([{"time": "2024-01-01", "text": text}], FieldChoice())
