@@ -62,6 +62,8 @@ def _option_item(option):
     default = option.to_info_dict()["default"]
     flags = "/".join(option.opts + ([] if default is False else option.secondary_opts))
     text = re.sub(r"\. From (\S+) to (\S+)\.$", r" (\1 to \2).", option.help or "")
+    if "|" in (option.metavar or ""):
+        text += f" One of {option.metavar.replace('|', ', ')}."
     if default is True:
         text += " On by default."
     is_blank = isinstance(default, bool) or default in (None, ())
