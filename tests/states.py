@@ -42,7 +42,7 @@ def write_words(store, words, *, slices=8, sample=8, text=None, unused=(), targe
         _put_word(changes, word, slices, sample, drift=(place + 1) / (len(words) + 1))
         _put_event(changes, word, FIRST + slices // 2, sample)
     counts = Counts(used=700, unmatched=290, skipped={"not_json": 10})
-    store.commit(store.claim(0), changes, {}, counts, targets=targets)
+    store.commit(store.claim(0), [changes], {}, counts, targets=targets)
 
 
 def write_other_events(store, word):
@@ -87,7 +87,7 @@ def _put_word(changes, word, slices, sample, drift):
     for sense, share, place in ((1, 1 - NEW_SHARE, sample - 1), (2, NEW_SHARE, 0)):
         figures = {"share": around(share), "polarity": around(POLARITY[sense])}
         shown = {"keywords": KEYWORDS[sense], "examples": [(last, place)]}
-        standing = {"stage": "confirmed", "detected": DETECTED, "announced": sense == 2}
+        standing = {"stage": "confirmed", "detected": DETECTED}
         changes.put(schema.senses, word, sense, **figures, **shown, **standing)
 
 

@@ -16,6 +16,7 @@ from wordtide.stream.records import STATE_FILE
 from wordtide.stream.store import migrations, schema
 
 SQLITE_PRAGMAS = (
+    "page_size = 16384",  # of a new file; the longest sampled use then needs no page of its own
     "journal_mode = WAL",
     "synchronous = FULL",
     "secure_delete = ON",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, Select, select, tuple_
+from sqlalchemy import Connection, Row, Select, exists, select, tuple_
 
 from wordtide.stream.records import BACKGROUND, EventType, Interval, SenseKind, UseRef
 from wordtide.stream.slices import SliceWidth, iso
@@ -13,6 +13,13 @@ from wordtide.stream.store import schema
 from wordtide.stream.store.muting import Muting
 
 MOST_EXAMPLES = 10
+
+# Whether a row of `senses` has its event.
+IS_ANNOUNCED = exists().where(
+    schema.events.c.word == schema.senses.c.word,
+    schema.events.c.sense == schema.senses.c.sense,
+    schema.events.c.type == "new_sense",
+)
 
 Verdict = Literal["right", "wrong"]
 

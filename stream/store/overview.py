@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, t
 
 from wordtide.stream.store import schema
 from wordtide.stream.store.curation import IN_A_MERGE
-from wordtide.stream.store.events import Event, read_events
+from wordtide.stream.store.events import IS_ANNOUNCED, Event, read_events
 from wordtide.stream.store.facts import Share
 from wordtide.stream.store.merging import merged_shares, merges_of
 from wordtide.stream.store.muting import Muting
@@ -75,7 +75,8 @@ class Overview:
         return list(map(narrowed, self.summaries()))
 
     def senses(self, *wanted: ColumnElement[bool]) -> dict[str, list[Sense]]:
-        figures = (column for column in SENSES.c if column is not SENSES.c.examples)
+        figures: list[Any] = [column for column in SENSES.c if column is not SENSES.c.examples]
+        figures.append(IS_ANNOUNCED.label("announced"))
         rows = _by_word(self._rows(self._of(SENSES, *wanted).with_only_columns(*figures)))
         pending = FITS.c.word.in_(select(SENSES.c.word).where(MERGED & SENSES.c.tracked))
         recent = self._of(FITS, pending, FITS.c.slice > WORDS.c.closed - self._window)

@@ -18,20 +18,47 @@ from wordtide.stream.records import wall_clock
 from wordtide.stream.slices import SliceWidth
 from wordtide.stream.store import backlog, erasure, schema
 from wordtide.stream.store.curation import IN_A_MERGE
+from wordtide.stream.store.events import IS_ANNOUNCED
 from wordtide.stream.store.store import Store
 
-WITH_TEXT = (schema.samples, schema.uses, schema.waiting, schema.memory, schema.dead_letters)
+OF_USES = schema.samples, schema.uses
+OTHERS_WITH_TEXT = schema.waiting, schema.memory, schema.dead_letters
 
 
-def tidy(store: Store, width: SliceWidth, window: int, history: int, retention: int) -> None:
-    now, replay = wall_clock(), store.meta("replay")
-    spared = replay["closed"] if replay and now < replay["taken_over"] + retention else None
-    with store.database.writing(alone=True) as connection:
-        _prune(connection, window, history, spared)
-        erasure.drop_seen(connection)
-        expired = _expire_text(connection, width, now, retention)
-    if expired:
-        store.database.scrub()
+class Retention:
+    """`window` and `history` are in slices, and `retention` in microseconds."""
+
+    def __init__(
+        self, store: Store, width: SliceWidth, window: int, history: int, retention: int
+    ) -> None:
+        self._store, self._width, self._retention = store, width, retention
+        self._window, self._history = window, history
+        self._oldest_use = 0  # none was stored earlier; this spares a large index
+
+    def apply(self) -> None:
+        now, replay = wall_clock(), self._store.meta("replay")
+        last = now - self._retention
+        spared = replay["closed"] if replay and last < replay["taken_over"] else None
+        with self._store.database.writing(alone=True) as connection:
+            _prune(connection, self._window, self._history, spared)
+            erasure.drop_seen(connection)
+            expired = sum(_expire(connection, table, last) for table in OTHERS_WITH_TEXT)
+            if (oldest := self._oldest_use) <= last:
+                self._stamp_replayed(connection, now)
+                expired += sum(_expire(connection, table, last) for table in OF_USES)
+                stamps = (connection.scalar(select(func.min(t.c.stored))) for t in OF_USES)
+                oldest = min([now, *filter(None, stamps)])
+        self._oldest_use = oldest
+        if expired:
+            self._store.database.scrub()
+
+    def _stamp_replayed(self, connection: Connection, now: int) -> None:
+        """A replay's text counts from when a daemon took over."""
+        present = self._width.number(now)
+        later = counts_from(present, self._width, now)
+        for table in OF_USES:
+            begins = case((table.c.slice < present, now), else_=later)
+            connection.execute(update(table).where(table.c.stored.is_(None)).values(stored=begins))
 
 
 def counts_from(number: int, width: SliceWidth, now: int) -> int:
@@ -43,22 +70,18 @@ def counts_from(number: int, width: SliceWidth, now: int) -> int:
     return now if number < present else width.start(present + 1)
 
 
-def _expire_text(connection: Connection, width: SliceWidth, now: int, retention: int) -> int:
-    """Erase text that has been kept long enough. A replay's counts from when a daemon took over."""
-    present = width.number(now)
-    for table in (schema.samples, schema.uses):
-        begins = case((table.c.slice < present, now), else_=counts_from(present, width, now))
-        connection.execute(update(table).where(table.c.stored.is_(None)).values(stored=begins))
-    old = {table: table.c.stored <= now - retention for table in WITH_TEXT}
-    old[schema.samples] &= ~backlog.awaits_close(schema.samples)
-    return sum(connection.execute(delete(table).where(old[table])).rowcount for table in old)
+def _expire(connection: Connection, table: Table, last: int) -> int:
+    old = delete(table).where(table.c.stored <= last)
+    if table is schema.samples:
+        old = old.where(~backlog.awaits_close(table))
+    return connection.execute(old).rowcount
 
 
 def _prune(connection: Connection, window: int, history: int, spared: int | None) -> None:
     """Keep each word's latest `window` samples and `history` slices, and all up to slice `spared`.
 
-    Only stored slices count, so a jump in time deletes nothing. An event's examples stay as long
-    as it does. What the user's choices rest on stays for good, and so does an announced sense.
+    Only stored slices count, so a jump in time deletes nothing. An event's examples and sense
+    stay as long as it does. What the user's choices rest on stays for good.
     """
     word, sealed = schema.words.c["word", "closed"]
     refitted = select(func.min(schema.backlog.c.slice) - 1).where(schema.backlog.c.word == word)
@@ -75,9 +98,9 @@ def _prune(connection: Connection, window: int, history: int, spared: int | None
 
     drop(schema.samples, _latest_beyond(schema.samples, window), ~schema.samples.c.pinned)
     last, senses = _latest_beyond(schema.slices, max(history, window)), schema.senses.c
-    wanted = senses.tracked | senses.announced | senses.muted | senses.name.is_not(None)
-    drop(schema.senses, last, ~wanted, ~IN_A_MERGE)
     drop(schema.events, last, schema.events.c.verdict.is_distinct_from("wrong"))
+    wanted = senses.tracked | IS_ANNOUNCED | senses.muted | senses.name.is_not(None)
+    drop(schema.senses, last, ~wanted, ~IN_A_MERGE)
     for table in (schema.samples, schema.fits, schema.slices):  # `last` reads slices, so it is last
         drop(table, last)
     orphaned = schema.outbox.c.event.not_in(select(schema.events.c.id))

@@ -138,7 +138,6 @@ senses = Table(
     Column("polarity", Json(Interval)),
     Column("examples", Json(list[UseRef])),
     Column("detected", BigInteger),
-    Column("announced", Boolean, server_default=false()),
     # The user's, so they last through refits.
     Column("name", UserText),
     Column("muted", Boolean, server_default=false()),
@@ -164,9 +163,10 @@ samples = Table(
     Column("place", Integer),  # null while the slice is open
     *_message(),
     Column("polarity", Float),
-    Column("stored", BigInteger, index=True),  # when retention began to count
+    Column("stored", BigInteger),  # when retention began to count
     Column("pinned", Boolean, server_default=false()),  # an event shows it
     Column("fields", Json(dict[str, str | None])),  # the columns that the user keeps
+    sqlite_with_rowid=False,  # most of the file is here, and this takes a third off it
 )
 
 # All the uses of a replay that was asked to give each a sense.

@@ -27,7 +27,7 @@ class Sense:
     share: Interval | None  # in the latest slice with uses
     polarity: Interval | None  # over the window
     detected: int | None  # when it was confirmed
-    announced: bool  # it raised a new_sense event, which a word's first senses do not
+    announced: bool  # it has a new_sense event, which a word's first senses do not
     substitutes: list[str] = field(default_factory=list)  # words that it is used like
 
 

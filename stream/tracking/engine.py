@@ -23,10 +23,11 @@ from wordtide.stream.errors import StateError
 from wordtide.stream.records import BACKGROUND, MEMORY, Rejected, Use
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings, microseconds
-from wordtide.stream.store import retention, schema
+from wordtide.stream.store import schema
 from wordtide.stream.store.changes import Changes, Row
 from wordtide.stream.store.erasure import Erased
 from wordtide.stream.store.facts import Counts
+from wordtide.stream.store.retention import Retention
 from wordtide.stream.store.store import Store
 from wordtide.stream.tracking.adoption import adopt
 from wordtide.stream.tracking.background import BackgroundTrack, close_stream
@@ -66,6 +67,8 @@ class Engine:
         self._workspace = Workspace(settings, store, resources, live, shard)
         self._targets = targets
         adopt(settings, store, resources, live)
+        kept = settings.window, settings.history, microseconds(settings.retention)
+        self._retention = Retention(store, self.width, *kept)
         self._claim = store.claim(shard)
         self._erased = Erased(frozenset(), 0)  # before the latest commit
         self._background = BackgroundTrack(shard, self._workspace)
@@ -220,9 +223,7 @@ class Engine:
 
     def tidy(self) -> None:
         """Apply retention and the bounds on disk use, for all shards. Any thread may."""
-        settings = self.settings
-        kept = microseconds(settings.retention)
-        retention.tidy(self.store, self.width, settings.window, settings.history, kept)
+        self._retention.apply()
 
     def stop(self, wait: bool = True) -> None:
         """Start no more closes. Those that remain are stored, and the next engine does them."""

@@ -46,7 +46,8 @@ def stored_senses(word: str, workspace: Workspace) -> tuple[SenseTracker, Window
             state=unnest("tracker", state) or None,
             stored=stored_uses,
         )
-        return tracker, WindowScores(settings.window, unnest("ledger", state))
+        scores = unnest("scores", state) or unnest("ledger", state)  # its name in format 1
+        return tracker, WindowScores(settings.window, scores)
 
     tracker, scores = workspace.load(word, "senses", build)
     tracked = {row["sense"]: row for row in workspace.rows(schema.senses, word) if row["tracked"]}
@@ -96,5 +97,5 @@ def _refit(word: str, number: int, stream_size: float, workspace: Workspace) -> 
         if sense is not None:
             results.record_seed(name, sense)
     results.record_senses(fit, scores)
-    state = nest("tracker", tracker.state()) | nest("ledger", scores.state())
+    state = nest("tracker", tracker.state()) | nest("scores", scores.state())
     workspace.changes.put_state(word, "senses", state)

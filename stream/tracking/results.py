@@ -23,14 +23,15 @@ class WindowScores:
 
     def __init__(self, window: int, state: State) -> None:
         self._window = window
-        self._slices = state.get("slices", np.empty(0, np.int64))
-        self._scores = state.get("scores", np.empty(0))
+        self._slices = np.repeat(state.get("slices", np.empty(0, np.int64)), state.get("sizes", 1))
+        self._scores = state.get("scores", np.empty(0)).astype(np.float32)
         self.closed = int(state["closed"]) if state else None
 
     def add(self, number: int, sample: Sequence[Use], fit: SenseFit) -> None:
         kept = np.isin(self._slices, [*np.unique(self._slices)[-self._window :], *fit.assigned])
         self._slices = np.append(self._slices[kept], np.full(len(sample), number))
-        self._scores = np.append(self._scores[kept], [use.polarity for use in sample])
+        scores = np.array([use.polarity for use in sample], np.float32)
+        self._scores = np.append(self._scores[kept], scores)
         self.closed = number
 
     def by_sense(self, fit: SenseFit) -> dict[int, dict[int, Floats]]:
@@ -43,7 +44,9 @@ class WindowScores:
         return found
 
     def state(self) -> State:
-        return {"closed": np.array(self.closed), "slices": self._slices, "scores": self._scores}
+        slices, sizes = np.unique(self._slices, return_counts=True)
+        held = {"slices": slices, "sizes": sizes, "scores": self._scores}
+        return {"closed": np.array(self.closed), **held}
 
 
 def is_backlog(slice_start: int, slice_end: int, grace: int, now: int) -> bool:
@@ -140,7 +143,7 @@ class Results:
         shown = filter(None, [*evidence.examples, *evidence.old_examples, evidence.first_use])
         self._changes.pins += [{"word": word, "slice": int(n), "place": int(p)} for n, p in shown]
         if finding.type == "new_sense" and not discovered:
-            self._changes.put(schema.senses, word, sense, announced=True, detected=self._detected)
+            self._changes.put(schema.senses, word, sense, detected=self._detected)
         if self._workspace.live:
             self._changes.news.append({"id": id, **row, "due": self._detected})
 

@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from tests.engines import SensesById
+from tests.engines import NEW, SensesById
 from tests.streams import START, WORD, planted_stream
 from wordtide.stream.api import replay
 from wordtide.stream.records import Finding, Rejected, wall_clock
@@ -98,7 +98,7 @@ def test_samples_leave_with_the_window_and_events_with_the_history(rigs, locatio
     assert rig.views.events() == list(rig.store.rows(schema.samples, pinned=True)) == []
 
 
-def test_senses_leave_with_the_history_unless_announced_or_curated(rigs, location, monkeypatch):
+def test_senses_leave_with_the_history_unless_curated(rigs, location, monkeypatch):
     rig, messages = rigs(location, window=3, history=6), planted_stream(16, 16)
     for day in range(16):
         monkeypatch.setattr("tests.engines.OLD", 10 + day)  # each slice has a sense of its own
@@ -108,8 +108,7 @@ def test_senses_leave_with_the_history_unless_announced_or_curated(rigs, locatio
     mute_sense(database, WORD, 13)
     merge_senses(database, WORD, keep=14, drop=15)
     rig.engine.tidy()
-    assert [row.sense for row in rig.store.rows(schema.senses, announced=True)] == [11]
-    assert [row.sense for row in rig.store.rows(schema.senses)] == [*range(11, 16), *range(18, 26)]
+    assert [row.sense for row in rig.store.rows(schema.senses)] == [*range(12, 16), *range(18, 26)]
     assert [sense.id for sense in rig.views.overview()[0].senses] == [14, *range(21, 26)]
     history = rig.views.history(WORD)
     shown = {share.sense for one in history.slices for share in one.shares}
@@ -121,12 +120,12 @@ def test_an_announced_sense_that_returns_keeps_its_time_of_detection(rigs):
     for message in messages[4 * 60 : 7 * 60]:
         message["id"] = f"old-{message['id']}"
     rig.play(messages[: 4 * 60])
-    (announced,) = rig.store.rows(schema.senses, announced=True)
+    (announced,) = rig.store.rows(schema.senses, sense=NEW)
     rig.play(messages[4 * 60 : 7 * 60])
-    assert not rig.store.rows(schema.senses, announced=True)[0].tracked
+    assert not rig.store.rows(schema.senses, sense=NEW)[0].tracked
     with patch.object(SensesById, "_finding", lambda *_: Finding("new_word", None, [])):
         rig.play(messages[7 * 60 :])
-    (returned,) = rig.store.rows(schema.senses, announced=True)
+    (returned,) = (sense for sense in rig.views.overview()[0].senses if sense.announced)
     assert (returned.tracked, returned.detected) == (True, announced.detected)
 
 
