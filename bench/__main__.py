@@ -8,12 +8,13 @@ from tempfile import TemporaryDirectory
 import click
 from threadpoolctl import threadpool_limits
 
-from bench import everyday, fits, live, replays
+from bench import closes, everyday, fits, live, replays, workers
 from bench.corpus import Corpus, dated, planted
 from bench.timing import Bench, replay
 
 TARGETS = [replays.headlines, replays.posts, replays.senses, fits.cold, fits.warm]
-TARGETS += [live.kafka, live.many, everyday.matching, replays.start, everyday.limits]
+TARGETS += [live.kafka, closes.many, workers.workers]
+TARGETS += [everyday.matching, replays.start, everyday.limits]
 OTHERS = [live.firehose, everyday.formats, everyday.stored, everyday.python, replays.compare]
 CASES = {case.__name__: case for case in TARGETS + OTHERS}
 EXISTING = click.Path(exists=True, path_type=Path)

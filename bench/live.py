@@ -1,24 +1,22 @@
-"""The daemon: reading from Kafka, and closing a slice of many words. It reads Linux's /proc."""
+"""The daemon: how fast it reads, from Kafka and standard input. It reads Linux's /proc."""
 
 import itertools
 import json
+import os
 import re
 import subprocess
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from functools import partial
+from contextlib import contextmanager
 from pathlib import Path
-from statistics import median
 from tempfile import mkdtemp
 
 import confluent_kafka
+import polars as pl
 
-from bench.corpus import HEADLINE, dated, planted, words_matching
-from bench.states import FULL_SLICES, USES_PER_SLICE, full_state
-from bench.timing import Bench, Row, Seconds, timed
-from tests.servers import Daemon, Kafka, MockCluster, wait_for
+from bench.corpus import HEADLINE, dated, words_matching
+from bench.timing import Bench, Row, Seconds
+from tests.servers import Daemon, Kafka, mock_kafka, wait_for
 from wordtide.stream.sources.kafka import CONSUMER_DEFAULTS
 from wordtide.stream.store.store import Store
 from wordtide.stream.store.views import Views
@@ -40,17 +38,13 @@ def running(state: Path, words: list[str], *source: str) -> Iterator[Daemon]:
 def kafka(bench: Bench) -> Iterator[Row]:
     texts = bench.corpus.texts(bench.sized(3_000_000), HEADLINE)
     words = words_matching(texts, 10, 0.02)
-    lines = dated(texts, days=3).write_ndjson().encode()
-    with closing(MockCluster(confluent_kafka)) as mock:
-        broker = Kafka(mock.address.decode(), mock)
-        topic = broker.topic(partitions=len(lines) * 2 // 3 // PARTITION_BYTES + 1)
-        broker.send(topic, lines.splitlines())
+    with filled_topic(dated(texts, days=3)) as (broker, topic):
         ours = bench.median(lambda: _consume(bench, words, len(texts), broker.flags(topic)))
         options = CONSUMER_DEFAULTS | broker.options | {"bootstrap_servers": broker.address}
         options |= {"metrics_enabled": False}
         peer = bench.peer("poll", topic, len(texts), json.dumps(options))
     work = f"`run`, {len(texts):,} headlines from Kafka, 10 words in 2% of them"
-    yield Row(work, ours, peer, "0.6x bare polling")
+    yield Row(work, ours, peer, "0.8x bare polling")
 
 
 def _consume(bench: Bench, words: list[str], count: int, source: list[str]) -> Seconds:
@@ -65,7 +59,7 @@ def _consume(bench: Bench, words: list[str], count: int, source: list[str]) -> S
                 if next(ticks) % 50 == 0:
                     daemon.get("/metrics")
             assert not views.counts().skipped
-        return Seconds(time.perf_counter() - started, _cpu(daemon))
+        return Seconds(time.perf_counter() - started, cpu_seconds(daemon))
 
 
 def firehose(bench: Bench) -> Iterator[Row]:
@@ -78,47 +72,40 @@ def firehose(bench: Bench) -> Iterator[Row]:
             daemon.wait_until_ready()
             started = time.perf_counter()
             for second, lines in enumerate(seconds, 1):
-                daemon.process.stdin.write(lines)
-                daemon.process.stdin.flush()
+                send(daemon, lines)
                 time.sleep(max(started + second - time.perf_counter(), 0))
                 if second in (len(seconds) // 2, len(seconds)):
-                    used.append((time.perf_counter(), _cpu(daemon)))
+                    used.append((time.perf_counter(), cpu_seconds(daemon)))
         wall, cpu = (later - earlier for earlier, later in zip(used[0], used[-1], strict=True))
         work = f"{RATE:,} posts a second for {len(seconds) // 2} s, {count:,} words in {share:.0%}"
         yield Row(work, Seconds(wall, cpu))
 
 
-def many(bench: Bench) -> Iterator[Row]:
-    """Every word gets a full sample, and the slice closes while /metrics is scraped."""
-    state, words = full_state(bench, bench.sized(1000))
-    uses = planted(bench.corpus.texts(len(words) * USES_PER_SLICE, seed=1), words)
-    day = dated(uses, 1, FULL_SLICES).write_ndjson().encode()
-    next_day = dated(bench.corpus.texts(5000), 1, FULL_SLICES + 1).write_ndjson().encode()
-    with running(state, words, "--stdin") as daemon, ThreadPoolExecutor(1) as pool:
-        daemon.wait_until_ready()
-        closing_day = pool.submit(timed, partial(_feed, daemon, day + next_day))
-        scrapes = []
-        while not closing_day.done():
-            scrapes.append(timed(partial(daemon.get, "/metrics")).wall)
-            time.sleep(2)
-        cpu = _cpu(daemon)
-        status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    peak = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 2**20
-    work = f"{len(words):,} words with full windows"
-    yield Row(f"{work}: one more slice", Seconds(closing_day.result().wall, cpu))
-    yield Row(f"{work}: peak memory", f"{peak:.2f} GiB", target="3 GiB")
-    scraped = f"median {median(scrapes):.2f} s, slowest {max(scrapes):.2f} s"
-    yield Row(f"{work}: {len(scrapes)} scrapes meanwhile", scraped, target="1 s")
-    yield Row(f"{work}: state", f"{(state / 'wordtide.db').stat().st_size / 2**30:.1f} GiB")
+def cpu_seconds(daemon: Daemon) -> float:
+    fields = Path(f"/proc/{daemon.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def _cpu(daemon: Daemon) -> float:
-    return daemon.metric("process_cpu_seconds_total")
+def memory_bytes(daemon: Daemon, field: str) -> int:
+    """VmRSS is what it has now, and VmHWM its peak."""
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(re.search(rf"{field}:\s*(\d+)", status)[1]) * 1024
 
 
-def _feed(daemon: Daemon, lines: bytes) -> None:
-    total = daemon.metric("wordtide_messages_total") + lines.count(b"\n")
+def wait_until_stored(state: Path, count: int) -> None:
+    with Store(state) as store:
+        wait_for(lambda: Views(store).counts().read >= count, f"{count} messages", deadline=1800)
+
+
+def send(daemon: Daemon, lines: bytes) -> None:
     daemon.process.stdin.write(lines)
     daemon.process.stdin.flush()
-    wait_for(lambda: daemon.log.count("slice opened"), "the close", deadline=7200)
-    daemon.wait_for_messages(total)
+
+
+@contextmanager
+def filled_topic(messages: pl.DataFrame) -> Iterator[tuple[Kafka, str]]:
+    lines = messages.write_ndjson().encode()
+    with mock_kafka(confluent_kafka) as broker:
+        topic = broker.topic(partitions=len(lines) * 3 // 4 // PARTITION_BYTES + 1)
+        broker.send(topic, lines.splitlines())
+        yield broker, topic

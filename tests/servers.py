@@ -26,6 +26,14 @@ from prometheus_client.parser import text_string_to_metric_families
 DEADLINE = 180
 HTTP = build_opener(ProxyHandler({}))
 
+# Unlike Kafka, the mock turns away a member that asks for its share after the leader has sent them.
+SLOW_LEADER = """
+import time
+from kafka.coordinator.assignors.range import RangePartitionAssignor as Assignor
+assign = Assignor.assign
+Assignor.assign = staticmethod(lambda *arguments: time.sleep(0.5) or assign(*arguments))
+"""
+
 
 def wait_for(condition, what="a condition", deadline=DEADLINE):
     """Return the first true result of `condition`."""
@@ -150,6 +158,12 @@ def mock_kafka(confluent_kafka):
 @pytest.fixture
 def postgres():
     """The URL of a throw-away PostgreSQL server."""
+    with postgres_server() as url:
+        yield url
+
+
+@contextmanager
+def postgres_server():
     pytest.importorskip("psycopg")
     found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
     if not found[0]:
@@ -167,8 +181,10 @@ def postgres():
 
         run("initdb", "-Uwordtide", "-Ascram-sha-256", "--pwfile=password", "-EUTF8", "--no-sync")
         run("pg_ctl", "start", "--log=log", f"--options=-h 127.0.0.1 -p {port} -k '' -F")
-        yield f"postgresql://wordtide:{password}@127.0.0.1:{port}/postgres"
-        run("pg_ctl", "stop", "--mode=immediate")
+        try:
+            yield f"postgresql://wordtide:{password}@127.0.0.1:{port}/postgres"
+        finally:
+            run("pg_ctl", "stop", "--mode=immediate")
 
 
 class Daemon:
@@ -187,6 +203,19 @@ class Daemon:
     @property
     def log(self):
         return self._log_path.read_text()
+
+    @property
+    def shards(self):
+        """Those that a worker holds, by its log."""
+        held = set()
+        for line in map(json.loads, self.log.split("\n")[:-1]):
+            if line["event"] == "shard taken over":
+                held.add(line["shard"])
+            elif line["event"] == "shard released":
+                held.discard(line["shard"])
+            elif line["event"] == "all shards released":
+                held.clear()
+        return held
 
     def get(self, path):
         """The status and body of a page; status 0 until the daemon listens."""

@@ -1,8 +1,7 @@
-import json
 import os
 import signal
 
-from tests.servers import wait_for
+from tests.servers import SLOW_LEADER, wait_for
 from tests.stream.daemon.outcomes import counted, export, flags, new_senses, sent
 from tests.streams import planted_stream
 from wordtide.stream.daemon.envelopes import shard_of
@@ -10,26 +9,6 @@ from wordtide.stream.store.store import Store
 from wordtide.stream.store.views import Views
 
 WORDS = ("crane", "heron")
-
-# Unlike Kafka, the mock turns away a member that asks for its share after the leader has sent them.
-SLOW_LEADER = """
-import time
-from kafka.coordinator.assignors.range import RangePartitionAssignor as Assignor
-assign = Assignor.assign
-Assignor.assign = staticmethod(lambda *arguments: time.sleep(0.5) or assign(*arguments))
-"""
-
-
-def shards_held(worker):
-    held = set()
-    for line in map(json.loads, worker.log.split("\n")[:-1]):
-        if line["event"] == "shard taken over":
-            held.add(line["shard"])
-        elif line["event"] == "shard released":
-            held.discard(line["shard"])
-        elif line["event"] == "all shards released":
-            held.clear()
-    return held
 
 
 def test_workers_killed_and_frozen_and_a_router_that_repeats_itself_count_exactly(
@@ -49,7 +28,7 @@ def test_workers_killed_and_frozen_and_a_router_that_repeats_itself_count_exactl
 
     def share_the_work(*workers):
         halves = [{0}, {1}], [{1}, {0}]
-        wait_for(lambda: [shards_held(worker) for worker in workers] in halves, "a rebalance")
+        wait_for(lambda: [worker.shards for worker in workers] in halves, "a rebalance")
 
     def wait_for_count(count):
         with Store(postgres) as store:
@@ -69,7 +48,7 @@ def test_workers_killed_and_frozen_and_a_router_that_repeats_itself_count_exactl
     kafka.send(topic, messages[600:1400])
     wait_for_count(700)
     frozen.process.send_signal(signal.SIGSTOP)
-    wait_for(lambda: shards_held(survivor) == {0, 1}, "the frozen worker's shard to move")
+    wait_for(lambda: survivor.shards == {0, 1}, "the frozen worker's shard to move")
     kafka.send(topic, messages[1400:1700])
     wait_for_count(1700)
     frozen.process.send_signal(signal.SIGCONT)
