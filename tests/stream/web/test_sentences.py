@@ -145,7 +145,7 @@ def test_japanese_keeps_its_language_and_fits_a_phone(visit, store):
 )
 def test_an_overview_with_nothing_to_show_gives_the_cause(store, problems, counts, cause):
     store.watch(["crane"])
-    store.commit(store.claim(0), Changes(), {}, counts)
+    store.commit(store.claim(0), [Changes()], {}, counts)
     health = SimpleNamespace(problems=lambda: problems)
     server = serve("127.0.0.1:0", Views(store), Exposition(Views(store)), health)
     page = get(f"http://127.0.0.1:{server.port}/").text
