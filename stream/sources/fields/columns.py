@@ -69,14 +69,15 @@ def _record_fields(
 
 
 def _strings(values: list[Any]) -> pl.Series:
-    kinds = set(map(type, values)) - {type(None)}
     try:
+        # Among strings, Polars itself refuses any other kind of value.
+        kinds = {str} if type(values[0]) is str else set(map(type, values)) - {type(None)}
         if kinds <= {str}:
             return pl.Series(values, dtype=pl.String)
         if kinds == {int}:
             return pl.Series(values, dtype=pl.Int64).cast(pl.String)
     except (TypeError, ValueError, OverflowError):
-        pass  # a lone surrogate or a huge number
+        pass  # mixed kinds, a lone surrogate or a huge number
     return pl.Series([as_string(value) for value in values], dtype=pl.String)
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from wordtide.stream.sources.decoder import LARGEST_RECORD, NOT_JSON, NOT_UTF8, parse_records
@@ -88,18 +87,7 @@ def _read_at_once(block: bytes, layout: Layout, choice: FieldChoice) -> pl.DataF
         columns.select(_ANY_NESTED).item() and _NESTED_VALUE.search(block)
     ):
         return None
-    all_read = _most_keys(block) == sum(column.count() for column in columns)
-    return columns if all_read or layout.covers(block) else None
-
-
-def _most_keys(block: bytes) -> int:
-    """Colons that could follow a key. Counting them is quicker than a second parse."""
-    data = np.frombuffer(block, np.uint8)
-    colons = np.flatnonzero(data[2:] == ord(":"))
-    last, before = data[1:].take(colons), data.take(colons)
-    after_quote = (last == ord('"')) & (before != ord("\\"))
-    after_space = (last <= ord(" ")) & ((before == ord('"')) | (before <= ord(" ")))
-    return int(np.count_nonzero(after_quote | after_space))
+    return columns if layout.covers(block, sum(column.count() for column in columns)) else None
 
 
 def _schema(paths: Sequence[str]) -> dict[str, Any]:

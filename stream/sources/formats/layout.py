@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from wordtide.stream.sources.fields.choice import FieldChoice, plain_name
 from wordtide.stream.sources.fields.columns import Record
@@ -20,13 +21,17 @@ class Layout:
         self.filled: dict[str, None] = {}  # the candidate fields that have had a value
         self._choice = choice
         self._keys: Keys = {}
+        self._has_other_fields = False
 
     def learn(self, batch: Batch) -> None:
         self.filled |= dict.fromkeys(batch.columns.columns)
         self._add_keys(self._keys, batch.records, "")
+        self._has_other_fields = any(field not in self.filled for field in batch.fields)
 
-    def covers(self, block: bytes) -> bool:
+    def covers(self, block: bytes, values_read: int) -> bool:
         """Whether these lines have no new key, and no value in a candidate not yet `filled`."""
+        if not self._has_other_fields and _most_keys(block) == values_read:
+            return True
         try:
             msgspec.json.Decoder(self._struct(self._keys, "")).decode_lines(block)
         except (ValueError, msgspec.DecodeError, RecursionError):
@@ -55,3 +60,13 @@ class Layout:
             return None
         no_value: Any = (self._struct(keys, f"{path}.") if is_branch else dict) | list | None
         return no_value if is_leaf else no_value | str | float | bool
+
+
+def _most_keys(block: bytes) -> int:
+    """Colons that could follow a key. Counting them is quicker than a second parse."""
+    data = np.frombuffer(block, np.uint8)
+    colons = np.flatnonzero(data[2:] == ord(":"))
+    last, before = data[1:].take(colons), data.take(colons)
+    after_quote = (last == ord('"')) & (before != ord("\\"))
+    after_space = (last <= ord(" ")) & ((before == ord('"')) | (before <= ord(" ")))
+    return int(np.count_nonzero(after_quote | after_space))

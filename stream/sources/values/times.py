@@ -22,7 +22,7 @@ RELATIVE_TIME = (
 )
 
 _EARLIEST, _LATEST = -62_135_596_800 * SECOND, 253_402_300_799 * SECOND  # years 1 to 9999
-_YEAR_1000 = -30_610_224_000 * SECOND
+_POSSIBLE = pl.when(pl.first().is_between(_EARLIEST, _LATEST)).then(pl.first())
 _ISO_FORMATS = {
     re.compile(r"\d{4}-\d\d-\d\d"): "%Y-%m-%d",
     re.compile(r"\d{4}-\d\d-\d\dT[\d:]{8}Z"): "%Y-%m-%dT%H:%M:%SZ",
@@ -62,7 +62,9 @@ def read_times(values: pl.Series, day_first: bool | None, unit: str | None) -> p
         else:
             unread = (times.is_null() & values.is_not_null()).arg_true()
             times.scatter(unread, read(values.gather(unread)))
-    return _from(_EARLIEST, times)
+    ends: list[Any] = [times.min(), times.max()]
+    is_possible = None in ends or _EARLIEST <= ends[0] <= ends[1] <= _LATEST
+    return times if is_possible else _evaluate(times, _POSSIBLE)
 
 
 def date_orders(values: pl.Series) -> pl.Series:
@@ -82,14 +84,6 @@ def _share_a_year(values: pl.Series) -> bool:
     return len(year) == 4 and year.isdecimal() and str(values.max()).startswith(year)
 
 
-def _from(earliest: int, times: pl.Series) -> pl.Series:
-    """Null in place of earlier times, and of those past the year 9999."""
-    ends: list[Any] = [times.min(), times.max()]
-    if None in ends or earliest <= ends[0] <= ends[1] <= _LATEST:
-        return times
-    return _evaluate(times, pl.when(pl.first().is_between(earliest, _LATEST)).then(pl.first()))
-
-
 def _unread(values: pl.Series) -> pl.Series:
     return pl.Series(dtype=pl.Int64).clear(len(values))
 
@@ -100,12 +94,13 @@ def _evaluate(values: pl.Series, expression: pl.Expr) -> pl.Series:
 
 def _iso(values: pl.Series) -> pl.Series:
     """A short cut for the values that share the first one's ISO form."""
-    first = values.drop_nulls().first() or ""
+    first = str(values.drop_nulls().first())
     for shape, form in _ISO_FORMATS.items():
-        if shape.fullmatch(str(first)):
+        if shape.fullmatch(first):
             time = pl.first().str.to_datetime(form, time_unit="us", strict=False, cache=False)
-            # Polars would take the 01 of 01-02-03 for a year.
-            return _from(_YEAR_1000, _evaluate(values, time.dt.epoch("us")))
+            if not _share_a_year(values):  # Polars would take the 01 of 01-02-03 for a year
+                time = pl.when(pl.first().str.contains("^[0-9]{4}-")).then(time)
+            return _evaluate(values, time.dt.epoch("us"))
     return _unread(values)
 
 
