@@ -72,7 +72,7 @@ def _votes(corpus: Corpus, uses: Uses) -> Votes:
 
 
 @compiled
-def _cues(corpus: Corpus, places: Ints) -> Ints:
+def cues_of(corpus: Corpus, places: Ints) -> Ints:
     """A row for each use, filled up with -1. A function word also counts with the one beyond it."""
     cues = np.full((len(places), 2 * EACH_SIDE + 5), -1, np.int64)
     for use, place in enumerate(places):
@@ -92,7 +92,7 @@ def _cues(corpus: Corpus, places: Ints) -> Ints:
 @compiled
 def _repeated(corpus: Corpus, places: Ints, tally: Ints, overall: Ints) -> tuple[Ints, Ints]:
     """The cues that these uses have twice or more, and how often. All are added to `overall`."""
-    cues = _cues(corpus, places).ravel()
+    cues = cues_of(corpus, places).ravel()
     cues = cues[cues >= 0]
     repeated, count = np.empty(len(cues), np.int32), 0
     for cue in cues:
@@ -110,7 +110,7 @@ def _ballot(
     corpus: Corpus, places: Ints, votes: Votes, tally: Ints, words: int
 ) -> tuple[Floats, Floats, Floats]:
     """Before each period: the sum of the uses' votes for each word, of their squares, and of 1."""
-    cues, periods = _cues(corpus, places), corpus.periods[-1] + 1
+    cues, periods = cues_of(corpus, places), corpus.periods[-1] + 1
     present = cues.ravel()[cues.ravel() >= 0]
     for cue in present:
         tally[cue] += 1

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from wordtide.stream.cli.options import command, state_option
+from wordtide.stream.cli.state import opened
 
 if TYPE_CHECKING:
     from wordtide.stream.store.discoveries import Choice
@@ -15,9 +16,9 @@ if TYPE_CHECKING:
 def list_words(state: str) -> None:
     """Show the discovered words, strongest first, and those that you watch or ignore."""
     from wordtide.stream.store.discoveries import chosen, listed_facts
-    from wordtide.stream.store.store import Store
 
-    with Store(state) as store:
+    with opened(state) as views:
+        store = views.store
         lines = [f"{word}\t{facts.kind}\t{facts.score:.2f}" for word, facts in listed_facts(store)]
         lines += [f"{word}\twatched" for word in chosen(store, "watch")]
         lines += [f"{word}\tignored" for word in chosen(store, "ignore")]
@@ -50,10 +51,9 @@ def undo(word: str, state: str) -> None:
 
 def _choose(state: str, word: str, choice: "Choice | None", outcome: str) -> None:
     from wordtide.stream.store.discoveries import choose
-    from wordtide.stream.store.store import Store
 
-    with Store(state) as store:
-        choose(store, word, choice)
+    with opened(state) as views:
+        choose(views.store, word, choice)
     click.echo(f"{word} {outcome}.")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from wordtide.stream.comparison.run import Comparison, run_comparison
 from wordtide.stream.comparison.sides import Sides
 from wordtide.stream.settings import Settings, checked
-from wordtide.stream.sources.files import Skipped, read_files, read_table
+from wordtide.stream.sources.files import Skipped, read_any
 
 __all__ = ["Comparison", "compare"]
 
@@ -32,10 +32,7 @@ def compare(
         "groups", groups.split(",") if isinstance(groups, str) else groups, Sequence[str]
     )
     sides = Sides(chosen, checked("split", split, str | None), names)
-    if isinstance(messages, str | Path):
-        batches = read_files([messages], sides.field_choice(), on_skip=skipped.add)
-    else:
-        batches = read_table(messages, sides.field_choice(), on_skip=skipped.add)
+    batches = read_any(messages, sides.field_choice(), on_skip=skipped.add)
     with TemporaryDirectory(prefix="wordtide-") as scratch:
         folder = Path(scratch if out is None else checked("out", out, Path))
         return run_comparison(batches, skipped, sides, chosen, folder)

@@ -10,14 +10,14 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from wordtide.stream.comparison.choosing import DISCOVERED_USES, Collector, screen_sides
-from wordtide.stream.comparison.findings import (
+from wordtide.stream.comparison.sides import WIDTH, Sides
+from wordtide.stream.comparison.words import (
     SIDES,
     ComparedWord,
     compared_words,
     tables,
     with_discoveries,
 )
-from wordtide.stream.comparison.sides import WIDTH, Sides
 from wordtide.stream.discovery.candidates import Candidate
 from wordtide.stream.discovery.memory import REPLAY_BYTES, Memory
 from wordtide.stream.errors import SettingsError

@@ -7,7 +7,8 @@ from typing import Any
 import polars as pl
 
 from wordtide.stream.discovery.candidates import Candidate
-from wordtide.stream.discovery.ranking import MOST_ALSO, one_event
+from wordtide.stream.discovery.cascade import one_event
+from wordtide.stream.discovery.ranking import MOST_ALSO
 from wordtide.stream.records import Interval
 from wordtide.stream.slices import DAY
 from wordtide.stream.store.views import Example, Sense, Share, SliceSummary, Views, WordHistory

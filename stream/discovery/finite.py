@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from wordtide.stream.discovery.candidates import Screening
+from wordtide.stream.discovery.cascade import worth_testing
 from wordtide.stream.discovery.ranking import rank
 from wordtide.stream.discovery.recording import announce, record_row
 from wordtide.stream.discovery.trial import Verdict, judge, leads
@@ -15,32 +16,36 @@ from wordtide.stream.settings import Settings
 from wordtide.stream.store.store import Store
 from wordtide.stream.tracking.workspace import Workspace
 
-FEWEST_CANDIDATES = 160  # those that are not tested are listed as leads, for 100 rows or more
+FEWEST_CANDIDATES = 200  # those that are not tested are listed as leads, for 100 rows or more
+
+Leads = tuple[list[Verdict], list[Verdict]]
 
 
-def find_leads(messages: pl.DataFrame, settings: Settings, language: str) -> list[Verdict]:
-    """`messages` are as `Memory` gives them. The leads that are beyond chance come first."""
+def find_leads(messages: pl.DataFrame, settings: Settings, language: str) -> Leads:
+    """Those to test, and the others. `messages` are as `Memory` gives them."""
     messages = messages.with_columns(slice=settings.width.numbers(messages["time"].to_numpy()))
     screening = Screening(messages, list(pieces(messages["text"], language)), language)
-    count = max(settings.candidates, FEWEST_CANDIDATES)
-    return leads(screening.candidates(count, settings.watch), screening)
+    found = screening.candidates(max(2 * settings.candidates, FEWEST_CANDIDATES), settings.watch)
+    chosen = worth_testing(found, settings.candidates)
+    others = [one for one in found if one.move not in {one.move for one in chosen}]
+    return leads(chosen, screening), leads(others, screening)
 
 
 def discover(
-    untried: list[Verdict],
+    found: Leads,
     settings: Settings,
     resources: Resources,
     folder: Path,
     on_progress: Callable[[int, int], None],
 ) -> None:
     """Put the first leads to the test, and leave all of them in the state in `folder`."""
-    tried, verdicts = sum(one.candidate.is_sure for one in untried[: settings.candidates]), []
-    for verdict in judge(untried[:tried], settings, resources):
+    (untried, others), verdicts = found, []
+    for verdict in judge(untried, settings, resources):
         verdicts.append(verdict)
-        on_progress(len(verdicts), tried)
+        on_progress(len(verdicts), len(untried))
     with Store(folder, owner=True) as store:
         workspace = Workspace(settings, store, resources, live=False)
-        for row in rank(verdicts + untried[tried:]):
+        for row in rank(verdicts + others):
             last = row.verdict.samples[-1]["slice"][-1]
             facts = record_row(row, last, workspace)
             if facts.news:

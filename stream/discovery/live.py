@@ -14,6 +14,7 @@ from xxhash import xxh3_64_intdigest
 from wordtide.models.discovery.corpus import OLD_PERIODS, Move
 from wordtide.models.discovery.screen import is_beyond_chance
 from wordtide.stream.discovery.candidates import Candidate, Screening
+from wordtide.stream.discovery.cascade import worth_testing
 from wordtide.stream.discovery.memory import ranked
 from wordtide.stream.discovery.places import Places, lifetime
 from wordtide.stream.discovery.ranking import rank
@@ -144,7 +145,7 @@ class DiscoveringEngine(Engine):
         found = screening.candidates(
             CANDIDATES, reserved, lambda move: _is_current(move, screening)
         )
-        return list(filter(is_due, found))[:TRIALS]
+        return worth_testing(list(filter(is_due, found)), TRIALS)
 
 
 def _progress(store: Store) -> Progress:

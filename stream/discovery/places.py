@@ -32,7 +32,7 @@ class Places:
 
     def covers(self, candidate: Candidate) -> bool:
         """Whether it belongs to a change that was confirmed before."""
-        words = {candidate.word, *[candidate.other] * bool(candidate.phrase)}
+        words = {candidate.word, *candidate.parts}
         return any(
             words.intersection(facts.lemmas) and (facts.listed or candidate.slice <= facts.seen)
             for facts in self._facts.values()

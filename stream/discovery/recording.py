@@ -7,7 +7,7 @@ import polars as pl
 from wordtide.stream.discovery.ranking import Row
 from wordtide.stream.discovery.trial import USE_COLUMNS, Verdict
 from wordtide.stream.matching.tokens import token_table
-from wordtide.stream.records import Finding, UseRef, wall_clock
+from wordtide.stream.records import NewEvent, UseRef, wall_clock
 from wordtide.stream.store import schema
 from wordtide.stream.store.discoveries import Facts
 from wordtide.stream.tracking.results import Results
@@ -29,6 +29,7 @@ def record_row(row: Row, seen: int, workspace: Workspace) -> Facts:
     evidence = replace(
         shown,
         keywords=_in_examples(verdict, workspace.resources.language),
+        substitutes=list(verdict.phrase_like) if row.is_phrase else shown.substitutes,
         examples=list(map(keep, shown.examples)),
         old_examples=list(map(keep, shown.old_examples)),
         first_use=shown.first_use and keep(shown.first_use),
@@ -51,8 +52,8 @@ def announce(word: str, facts: Facts, number: int, workspace: Workspace) -> Fact
     """Raise the word's event at the close of slice `number`."""
     assert facts.news
     shown = {field.name: getattr(facts.evidence, field.name) for field in fields(facts.evidence)}
-    finding = Finding(facts.news, None, **shown)
-    Results(word, number, workspace).record_event(finding, discovered=True)
+    event = NewEvent(facts.news, None, **shown)
+    Results(word, number, workspace).record_event(event, discovered=True)
     return put_facts(word, replace(facts, announced=number), workspace)
 
 

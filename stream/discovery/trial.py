@@ -13,20 +13,24 @@ import numpy as np
 import polars as pl
 
 from wordtide.models.arrays import Ints
+from wordtide.models.senses.labelling import telling_substitutes
 from wordtide.stream.discovery.candidates import Candidate, Screening
 from wordtide.stream.matching.matcher import Matcher
-from wordtide.stream.records import EventType, Finding, Interval, SenseFit, Use, UseRef
+from wordtide.stream.records import EventType, Interval, NewEvent, SenseFit, Use, UseRef
 from wordtide.stream.resources import Resources
 from wordtide.stream.settings import Settings
 from wordtide.stream.store.facts import Evidence
 from wordtide.stream.tracking.backlog import THREADS
+from wordtide.stream.tracking.reading import UseReader
 from wordtide.stream.tracking.sampling import AUTHOR_SHARE, clipped
-from wordtide.stream.tracking.senses import SenseTracker
+from wordtide.stream.tracking.senses import SUBSTITUTES, SenseTracker
 
-OLD_SLICES, OLD_USES = 4, 108
-NEW_USES = 40, 100  # at least and at most
-IN_THE_NEW_SENSE = 24  # uses that the new sample should hold
-HIDDEN_SHARE = 0.25  # of the new uses, where the screen cannot tell which they are
+OLD_SLICES = 4
+NEW_USES = 36, 90  # at least and at most
+IN_THE_NEW_SENSE = 26  # uses that the new sample should hold
+# The test looks for a cluster that is surprisingly recent, so most uses must be old.
+OLD_PER_NEW, OLD_PER_NEW_OF_CODE_WORD = 1.5, 2.25
+PHRASE_USES, AGREEING_USES = 15, 5
 EXAMPLES = 6
 USE_COLUMNS = ["id", "time", "text", "start", "end", "author"]
 
@@ -40,6 +44,7 @@ class Verdict:
     evidence: Evidence
     news: EventType | None = None
     change: float | None = None  # None if it was not put to the test
+    phrase_like: Sequence[str] = ()  # substitutes for the whole phrase
 
 
 def leads(candidates: Sequence[Candidate], screening: Screening) -> list[Verdict]:
@@ -47,9 +52,10 @@ def leads(candidates: Sequence[Candidate], screening: Screening) -> list[Verdict
     matcher = Matcher([candidate.word for candidate in candidates], screening.language)
     sample = partial(_sample, screening.messages, matcher)
     return [
-        _lead(one, sample(one, one.trace.old, OLD_USES), new)
+        _lead(one, sample(one, one.trace.old, old_uses), new)
         for one in candidates
-        if len(new := sample(one, one.trace.new, _new_uses(one)))
+        for old_uses, new_uses in [_sizes(one)]
+        if len(new := sample(one, one.trace.new, new_uses))
     ]
 
 
@@ -76,15 +82,16 @@ def _sample(
     return clipped(uses.head(size)).sort("time", "rank")
 
 
-def _new_uses(candidate: Candidate) -> int:
-    trace, is_hidden = candidate.trace, candidate.move.signal in ("context", "substitute")
-    share = HIDDEN_SHARE if is_hidden else len(trace.marked) / len(trace.new)
-    return int(np.clip(IN_THE_NEW_SENSE / share, *NEW_USES))
+def _sizes(candidate: Candidate) -> tuple[int, int]:
+    """How many old and new uses the trial reads."""
+    signal = candidate.move.signal
+    share = candidate.share if signal in ("neighbour", "newcomer") else 0
+    new = int(np.clip(IN_THE_NEW_SENSE / max(share, 1e-9), *NEW_USES))
+    return int(new * (OLD_PER_NEW_OF_CODE_WORD if signal == "substitute" else OLD_PER_NEW)), new
 
 
 def _lead(candidate: Candidate, old: pl.DataFrame, new: pl.DataFrame) -> Verdict:
     signal = candidate.move.signal
-    old = old.clear() if signal == "newcomer" else old
     samples = [old[rows] for rows in np.array_split(np.arange(len(old)), OLD_SLICES)] + _halves(new)
     marked = _some(samples, range(OLD_SLICES, len(samples)), marked=True)
     earlier = _some(samples, range(OLD_SLICES), marked=False)
@@ -111,25 +118,57 @@ def _some(samples: list[pl.DataFrame], numbers: range, marked: bool) -> list[Use
 
 
 def _judge(settings: Settings, resources: Resources, untried: Verdict) -> Verdict:
+    candidate, samples = untried.candidate, untried.samples
     tracker = SenseTracker(
-        untried.candidate.word,
+        candidate.word,
         resources,
-        window=len(untried.samples),
+        window=len(samples),
         false_alerts=settings.false_alert_rate,
         seed=settings.seed,
         embeddings=settings.embeddings,
     )
     fits = [
-        tracker.close(number, [Use(**use, polarity=0) for use in uses[USE_COLUMNS].to_dicts()])
-        for number, uses in enumerate(untried.samples)
+        tracker.close(number, _uses(sample), size)
+        for number, (sample, size) in enumerate(zip(samples, _stream_sizes(untried), strict=True))
     ]
-    judged = replace(untried, change=fits[-1].change or 0.0)
-    if news := [finding for fit in fits[OLD_SLICES:] for finding in fit.findings]:
-        return replace(judged, news=news[0].type, evidence=_found(news[0], untried.evidence))
-    return replace(judged, evidence=_risen(fits[-1], untried.evidence)) if judged.change else judged
+    news = [event for fit in fits[OLD_SLICES:] for event in fit.events]
+    evidence, change = untried.evidence, fits[-1].change or 0.0
+    if news or change:
+        evidence = _found(news[0], evidence) if news else _risen(fits[-1], evidence)
+    if candidate.move.signal == "substitute":  # its sample leans towards the new sense
+        evidence = replace(evidence, before=None, now=None)
+    like = _used_like_phrase(untried, resources) if candidate.phrase and settings.embeddings else []
+    return Verdict(candidate, samples, evidence, news[0].type if news else None, change, like)
 
 
-def _found(news: Finding, screened: Evidence) -> Evidence:
+def _uses(sample: pl.DataFrame) -> list[Use]:
+    return [Use(**use, polarity=0) for use in sample[USE_COLUMNS].to_dicts()]
+
+
+def _stream_sizes(untried: Verdict) -> list[float]:
+    """How much of the stream it took to give each of the trial's slices its uses."""
+    trace, sizes = untried.candidate.trace, []
+    parts = untried.samples[:OLD_SLICES], untried.samples[OLD_SLICES:]
+    for samples, uses, tokens in zip(parts, trace.uses, trace.tokens, strict=True):
+        sampled = (sum(map(len, samples)) + 1) / (uses + 1)
+        sizes += [tokens * sampled / len(samples)] * len(samples)
+    return sizes
+
+
+def _used_like_phrase(untried: Verdict, resources: Resources) -> list[str]:
+    """What the encoder expects in the place of the whole phrase."""
+    phrase, new = untried.candidate.phrase, pl.concat(untried.samples[OLD_SLICES:])
+    messages = new.drop("row", "word", "start", "end")
+    if not (uses := _uses(Matcher([phrase], resources.language).find(messages)[:PHRASE_USES])):
+        return []
+    reader = UseReader(phrase, resources, embeddings=True)
+    usage = reader.read(0, uses).usage
+    codes = telling_substitutes(usage, np.arange(len(uses))).tolist()
+    agreed = [code for code in codes if (usage.substitutes == code).sum() >= AGREEING_USES]
+    return reader.distinct(reader.spell(agreed), SUBSTITUTES)
+
+
+def _found(news: NewEvent, screened: Evidence) -> Evidence:
     return replace(
         Evidence(**{field.name: getattr(news, field.name) for field in fields(Evidence)}),
         keywords=_both(screened.keywords, news.keywords),

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -9,6 +11,8 @@ import polars as pl
 from wordtide.models.arrays import Flags, Ints
 from wordtide.models.discovery.corpus import BREAK, Corpus
 from wordtide.models.discovery.templates import outside_templates
+from wordtide.models.discovery.traces import NEAR, around
+from wordtide.stream.discovery.phrases import Spot, Token
 from wordtide.stream.matching.languages import dictionary_code
 from wordtide.stream.matching.tokens import token_table
 
@@ -58,7 +62,7 @@ class Vocabulary:
         table = best.group_by("key").agg(pl.first("form"), pl.sum("uses", "capitals"))
         self._table = table.sort("uses", "key", descending=True).with_row_index("number", BREAK + 1)
         self._words = ["", *self._table["form"].head(MOST_WORDS)]
-        self._language, self._written = language, forms.select(_LOWER).to_series()
+        self._language, self._written = language, forms["word"]
         firsts = np.cumsum([0, *(len(piece.forms) for piece in some)]).tolist()
         self._forms = np.concatenate([p.tokens + n for p, n in zip(some, firsts, strict=False)])
         self._numbers = self._numbers_of(forms)
@@ -76,10 +80,24 @@ class Vocabulary:
     def word(self, number: int) -> str:
         return self._words[number] if number <= MOST_WORDS else ""
 
-    def written(self, places: Ints) -> list[str]:
-        """The tokens at these places of one message, in lower case."""
-        message = int(np.searchsorted(self._breaks, places[0])) - 1
-        return self._written.gather(self._forms[places - message - 1]).to_list()
+    def spots(self, corpus: Corpus, places: Ints) -> list[Spot]:
+        """The tokens around each of these places, as they are written."""
+        rows, inside = around(corpus, places)
+        at = rows[inside]
+        written = self._written.gather(self._forms[at - np.searchsorted(self._breaks, at)])
+        numbers = corpus.tokens[at]
+        tokens = map(Token, numbers.tolist(), written, corpus.content[numbers].tolist())
+        return [
+            Spot([*islice(tokens, left)][::-1], next(tokens), [*islice(tokens, right)])
+            for left, right in zip(inside[:, :NEAR].sum(1), inside[:, -NEAR:].sum(1), strict=True)
+        ]
+
+    @cached_property
+    def has_title_case(self) -> bool:
+        """Whether most content words have a capital, so that a phrase's says nothing."""
+        content = self._table.filter(~pl.col("key").str.starts_with(_NOT_CONTENT))
+        is_usual = 2 * content["capitals"].sum() > content["uses"].sum()
+        return is_usual or dictionary_code(self._language) in _NOUNS_IN_CAPITALS
 
     def is_name(self, number: int) -> bool:
         """Nearly always capitalised, and no ordinary word. Headlines capitalise those too."""

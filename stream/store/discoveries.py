@@ -130,8 +130,6 @@ def choose(store: Store, word: str, choice: Choice | None) -> None:
         raise SettingsError(f"{word!r} was not discovered" + (known and f"; these were: {known}"))
     if choice == "watch" and store.meta("live") is False:
         raise SettingsError(f'this state is a replay\'s; replay again with --watch "{word}"')
-    if choice == "watch" and (store.meta("shards") or 1) > 1:
-        raise SettingsError(f"routers keep no state, so add {word!r} to every process's watch list")
     with store.database.writing(alone=True) as connection:
         upsert(connection, schema.discoveries, [{"word": word, "choice": choice}])
         if choice == "ignore":

@@ -6,8 +6,9 @@ from scipy.stats import binom
 
 from wordtide.models.discovery.corpus import BREAK, Corpus, onsets, uses_of
 from wordtide.models.discovery.neighbours import log_likelihood_ratio
-from wordtide.models.discovery.screen import is_beyond_chance, screen, traces
+from wordtide.models.discovery.screen import is_beyond_chance, screen
 from wordtide.models.discovery.templates import outside_templates
+from wordtide.models.discovery.traces import traces
 
 HEADS, WORDS, PERIODS, ONSET = 20, 1500, 10, 6
 HOST, DONOR, STRANGER, COLON = 1, 2, WORDS - 2, WORDS - 1
@@ -54,7 +55,7 @@ def test_a_new_neighbour_is_found_with_its_onset_and_phrase():
     assert found["newcomer", STRANGER].start == ONSET
     (trace,) = traces(corpus := corpus_of(periods, rows), [move])
     assert trace.marked.tolist() == changed.tolist()
-    assert (corpus.tokens[trace.phrases] == [HOST, STRANGER]).all()
+    assert (corpus.tokens[trace.places[:, None] + [0, 1]] == [HOST, STRANGER]).all()
     assert periods[trace.old].max() == ONSET - 1
 
 
