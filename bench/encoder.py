@@ -11,7 +11,7 @@ import time
 from wordtide.models.embeddings.gaps import PIECES_EACH_SIDE, GapReader
 from wordtide.stream.hub import find
 from wordtide.stream.replay.demo import sentences
-from wordtide.stream.resources import WORDS, Resources
+from wordtide.stream.resources import ENGLISH_WORDS, Resources
 
 WORD, USES = "power", 300
 # The same snippets in padded batches of like length: one masked pass, as transformers runs it, and
@@ -40,11 +40,11 @@ def main() -> None:
     sides = [text.partition(WORD)[::2] for text in texts]
     reader = GapReader(Resources().word_encoder, [WORD])
     started = time.process_time()
-    reader.read(sides)
+    reader.fill(sides)
     ours, pieces = time.process_time() - started, reader.encoder.pieces
     snippets = pieces.snippets(WORD, sides, PIECES_EACH_SIDE)
     rows = [[*left, pieces.mask, *right] for left, _, right in snippets]
-    command = [sys.argv[1], "-c", PEER, str(find(WORDS["en"])[0].parent), str(pieces.mask)]
+    command = [sys.argv[1], "-c", PEER, str(find(ENGLISH_WORDS)[0].parent), str(pieces.mask)]
     peers = subprocess.check_output(command, input=json.dumps(rows), text=True).split()
     print(f"wordtide: {1000 * ours / len(sides):.1f} ms a use")
     for name, seconds in zip(("whole model", "head at the gap"), map(float, peers), strict=True):

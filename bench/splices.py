@@ -14,7 +14,7 @@ from wordtide.stream.tracking.reading import Reading, UseReader
 
 WINDOW, ONSET, USES = 20, 10, 30  # slices, and uses in each
 OLD, NEW, PLANTED = 500, 110, 290  # sentences that are read of each kind
-# A word; a phrase that gives it another sense; a word whose place it takes.
+# A word; a phrase that gives it another sense; a word that never changed, whose place it takes.
 CASES = [
     ("security", "social security", "school"),
     ("service", "civil service", "tax"),
@@ -49,7 +49,10 @@ def streams(short: bool) -> Iterator[Stream]:
         has_phrase = pl.col("text").str.contains(f"(?i){phrase}")
         donors = Matcher([donor]).find(table).filter(~pl.col("text").str.contains(word))
         parts = _some(uses.filter(~has_phrase), OLD), _some(uses.filter(has_phrase), NEW)
-        yield from _streams(UseReader(word, resources, True), *parts, _some(donors, PLANTED))
+        donated = _some(donors, PLANTED)
+        yield from _streams(UseReader(word, resources, True), *parts, donated)
+        own = UseReader(donor, resources, True).read(0, donated)
+        yield Stream("real time", own, np.array_split(np.arange(len(donated)), ONSET))
 
 
 def _streams(reader: UseReader, *parts: list[Use]) -> Iterator[Stream]:
@@ -61,9 +64,8 @@ def _streams(reader: UseReader, *parts: list[Use]) -> Iterator[Stream]:
         yield Stream(kind, pool, _mixed(old, phrases, shares), phrases if is_news else [])
     yield Stream("planting", pool, _mixed(old, planted, [0] * ONSET + [0.25] * 8), planted)
     yield Stream("planted season", pool, _mixed(old, planted, SHARES["season"][0]))
-    yield Stream("planted growth", pool, _mixed(old, planted, [0.18] * 8 + [0.72] * 6, 50))
+    yield Stream("planted growth", pool, _mixed(old, planted, [0.22] * 8 + [0.66] * 6, 50))
     yield Stream("far season", pool, _mixed(old, phrases, FAR_SEASON, 15), window=8)
-    yield Stream("topics", pool, np.array_split(old, 14))
     authors = np.isin(pool.usage.places, phrases).astype(np.uint16)
     flooded = replace(pool, usage=replace(pool.usage, authors=authors))
     yield Stream("flood", flooded, _mixed(old, phrases, SHARES["splice"][0]))

@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -108,19 +108,22 @@ def _complete(model: Model, folder: Path) -> Path | None:
 def _download(model: Model, folder: Path) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError
+
+    fetch = partial(hf_hub_download, model.name, revision=model.revision, local_dir=folder)
 
     def fetched(file: str) -> bool:
         try:
-            hf_hub_download(model.name, file, revision=model.revision, local_dir=folder)
-        except RemoteEntryNotFoundError:
+            fetch(file)
+        except EntryNotFoundError:  # which a mirror may not tell from a failed request
             return False
         return True
 
     _announce(f"Fetching {model.name} from huggingface.co, once.")
     try:
-        if fetched(TOKENIZER) and next(filter(fetched, model.files), None) == WEIGHTS:
-            fetched(CONFIG)
+        fetch(TOKENIZER)
+        if next(filter(fetched, model.files), None) == WEIGHTS:
+            fetch(CONFIG)
     except Exception as error:  # the hub's client, its HTTP library and the disk share no base
         raise SettingsError(
             f"the encoder {model.name} is not a folder and could not be fetched from "

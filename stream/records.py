@@ -88,8 +88,8 @@ class Interval:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
-    """News from a tracker, which becomes an event once its uses are given their text."""
+class NewEvent:
+    """An event as a tracker raises it, before it has an id and its uses have their text."""
 
     type: EventType
     sense: int | None
@@ -123,5 +123,5 @@ class SenseFit:
     senses: list[FittedSense]
     assigned: dict[int, list[int | None]]  # slice number -> the sense of each sampled use
     drift: float | None
-    findings: list[Finding]
+    events: list[NewEvent]
     change: float | None = None  # 0 to 1: the largest lasting difference in meaning so far

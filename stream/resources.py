@@ -11,6 +11,7 @@ from wordtide.stream.hub import EXPORTS, WEIGHTS, Model, cache_folder
 
 if TYPE_CHECKING:
     from wordtide.models.embeddings.encoder import Encoder
+    from wordtide.models.embeddings.projection import Projection
     from wordtide.models.embeddings.vectors import WordVectors
 
 ENGLISH_TOPICS = Model(
@@ -21,18 +22,11 @@ OTHER_TOPICS = Model(
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     (WEIGHTS,),
 )
-WORDS = {
-    "en": Model(
-        "distilbert/distilbert-base-uncased", "12040accade4e8a0f71eabdb258fecc2e7e948be", (WEIGHTS,)
-    ),
-    "zh": Model(
-        "google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea", (WEIGHTS,)
-    ),
-}
+ENGLISH_WORDS = Model(
+    "distilbert/distilbert-base-uncased", "12040accade4e8a0f71eabdb258fecc2e7e948be", (WEIGHTS,)
+)
 OTHER_WORDS = Model(
-    "distilbert/distilbert-base-multilingual-cased",
-    "45c032ab32cc946ad88a166f7cb282f58c753c2e",
-    (WEIGHTS,),
+    "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089", (WEIGHTS,)
 )
 
 # Alone, a word is placed mostly by its topic. In a short sentence its tone counts too.
@@ -62,6 +56,17 @@ class Resources:
     @property
     def word_encoder(self) -> "Encoder":
         return self._encoder(self._word_model)
+
+    @property
+    def projection(self) -> "Projection":
+        """For the vectors of a word encoder that has a masked-word head."""
+        from wordtide.models.embeddings.gaps import plain_projection
+        from wordtide.models.embeddings.projection import Projection
+
+        name = self._word_model.name
+        return self._once(
+            "projection", lambda: Projection.of(name) or plain_projection(self.word_encoder)
+        )
 
     @property
     def topic_encoder(self) -> "Encoder":
@@ -94,7 +99,7 @@ class Resources:
 
     @property
     def _word_model(self) -> Model:
-        return self._chosen or WORDS.get(self.language, OTHER_WORDS)
+        return self._chosen or (ENGLISH_WORDS if self.language == "en" else OTHER_WORDS)
 
     @property
     def _topic_model(self) -> Model:
@@ -143,7 +148,7 @@ def _load_encoder(name: str, model: Path, tokenizer: Path) -> "Encoder":
     from wordtide.models.embeddings.encoder import Encoder
 
     try:
-        return Encoder(hub.runnable(model), tokenizer)
+        return Encoder(hub.runnable(model), tokenizer, built=model.name == WEIGHTS)
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise SettingsError(f"cannot load the encoder {name}: {error}") from error
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.streams import WORD
 from wordtide.stream.matching.matcher import Matcher
-from wordtide.stream.records import Finding, FittedSense, Interval, SenseFit
+from wordtide.stream.records import FittedSense, Interval, NewEvent, SenseFit
 from wordtide.stream.settings import Settings
 from wordtide.stream.sources.files import read_table
 from wordtide.stream.store import schema
@@ -45,7 +45,7 @@ class SensesById:
         assigned = {n: self.uses[self.uses[:, 0] == n, 1].tolist() for n in numbers}
         senses = [self._sense(id, assigned) for id in np.unique(self.uses[:, 1]).tolist()]
         is_news = len(senses) == 2 and not was_known
-        return SenseFit(senses, assigned, 0.1, [self._finding(*senses)] if is_news else [])
+        return SenseFit(senses, assigned, 0.1, [self._event(*senses)] if is_news else [])
 
     def classify(self, text, start, end):
         return self.new if "steel" in text else OLD
@@ -72,10 +72,10 @@ class SensesById:
         refs = [(n, i) for n, senses in assigned.items() for i, s in enumerate(senses) if s == id]
         return FittedSense(id, "confirmed", [f"keyword{id}"], shares, refs[-12:])
 
-    def _finding(self, old, new):
+    def _event(self, old, new):
         before, now = (new.shares[end(new.shares)] for end in (min, max))
         shown = new.examples, old.examples, new.examples[0]
-        return Finding("new_sense", new.id, *shown, new.keywords, before, now)
+        return NewEvent("new_sense", new.id, *shown, new.keywords, before, now)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from unittest.mock import patch
 import click
 
 from wordtide.stream.cli.main import main
-from wordtide.stream.comparison import findings
+from wordtide.stream.comparison import words
 from wordtide.stream.outputs import exports, metrics, tables
 from wordtide.stream.store import discoveries
 from wordtide.stream.store.facts import Counts
@@ -74,9 +74,9 @@ def _table_lists():
     replay = {**tables.COLUMNS, "discoveries": discoveries.COLUMNS}
     files = {f"{name}.csv": columns for name, columns in replay.items()}
     compared = {
-        "words.csv": findings.WORDS,
-        "senses.csv": findings.SENSES,
-        "discoveries.csv": findings.DISCOVERIES,
+        "words.csv": words.WORDS,
+        "senses.csv": words.SENSES,
+        "discoveries.csv": words.DISCOVERIES,
     }
     yield from ("", "## Tables")
     for command, some in (("replay", files | {"uses.jsonl": exports.USES}), ("compare", compared)):

@@ -17,7 +17,7 @@ PIECES_PER_BATCH = 512
 class Encoder:
     """Results depend on nothing but the texts of one call, so runs can be repeated exactly."""
 
-    def __init__(self, model: Path, tokenizer: Path) -> None:
+    def __init__(self, model: Path, tokenizer: Path, built: bool = False) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
         import onnxruntime
 
@@ -25,7 +25,7 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # words are encoded in parallel instead
         options.enable_mem_pattern = False  # batches seldom have the same shape twice
-        slower = ["SkipLayerNormFusion"] if _is_built(model) else []
+        slower = ["SkipLayerNormFusion"] if built else []
         self._session = onnxruntime.InferenceSession(model, options, disabled_optimizers=slower)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self.pieces = Pieces(tokenizer)
@@ -60,7 +60,7 @@ class Encoder:
             "positions": np.tile(np.arange(length), (len(ids), 1)),
             "hidden_from": np.zeros((1, 1, length, length), np.float32),
             "asked": np.array([length]),
-            "gaps": np.array([1]),
+            "gaps": np.array([0]),
         } | given
         return list(self._session.run(None, {name: feed[name] for name in self._inputs}))
 
@@ -76,7 +76,3 @@ def batches(lengths: Sequence[int]) -> Iterator[list[int]]:
         places = np.flatnonzero(np.equal(lengths, length))
         for batch in np.array_split(places, -(-len(places) * length // PIECES_PER_BATCH)):
             yield batch.tolist()
-
-
-def _is_built(model: Path) -> bool:
-    return model.name.startswith("graph-")

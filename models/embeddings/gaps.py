@@ -15,102 +15,99 @@ from scipy.special import log_softmax, logsumexp
 from wordtide.models.arrays import Floats, Ints, unit
 from wordtide.models.embeddings.encoder import Encoder, batches
 from wordtide.models.embeddings.pieces import Snippet
+from wordtide.models.embeddings.projection import Projection
 
 PIECES_EACH_SIDE = 12
-GAP_WEIGHT = 0.5
+GAP_WEIGHT = 0.6
 SUBSTITUTES = 8
-WIDEST_GAP = 3
-PIECE_BITS = 20  # a substitute is its pieces' ids, packed into one integer
 HIDDEN = -1e4
 
 
 class Filled(NamedTuple):
     """One use, or with a leading axis, many."""
 
-    vector: Floats  # the word as it reads here, plus the gap
+    vector: Floats  # the word as it reads here, and the gap
     surprise: Floats  # -log P(word | context); NaN if the model cannot say the word
-    substitutes: Ints  # what it expected instead, the likeliest first; 0 for none
+    substitutes: Ints  # the pieces that it expected instead, the likeliest first; 0 for none
 
     @classmethod
     def without_gaps(cls, vectors: Floats) -> "Filled":
         """From an encoder that has no masked-word head."""
-        nothing = np.zeros((len(vectors), 0), np.int64)
+        nothing = np.zeros((len(vectors), 0), np.int32)
         return cls(vectors, np.full(len(vectors), np.nan, np.float32), nothing)
 
 
 @dataclass(frozen=True, slots=True)
 class GapReader:
-    """Where the script has no spaces, a piece is a character and each gets a gap of its own."""
+    """Where the script has no spaces, a word's first piece has meaning and may stand for it."""
 
     encoder: Encoder
     spellings: Sequence[str]  # the first stands in for all
     unspaced: bool = False
 
-    def read(self, sides: Sequence[tuple[str, str]]) -> Filled:
-        snippets = self.encoder.pieces.snippets(self.spellings[0], sides, PIECES_EACH_SIDE)
-        vectors, surprise, substitutes = map(np.array, zip(*self.fill(snippets), strict=True))
-        # Adding the halves keeps angles nearly as they are, in half the room.
-        return Filled(np.add(*np.hsplit(vectors, 2)), surprise, substitutes)
+    def read(self, sides: Sequence[tuple[str, str]], projection: Projection) -> Filled:
+        filled = self.fill(sides)
+        return filled._replace(vector=projection(filled.vector))
 
-    def fill(self, snippets: Sequence[Snippet]) -> list[Filled]:
-        pieces, own = self.encoder.pieces, snippets[0].word
-        width = len(own) if self.unspaced and len(own) <= WIDEST_GAP else 1
-        forms = {pieces.word(spelling) for spelling in self.spellings}
-        sayable = sorted(ids for ids in forms if len(ids) == width and pieces.unknown not in ids)
-        answers = np.array(sayable if own in sayable else [], np.int64).reshape(-1, width)
+    def fill(self, sides: Sequence[tuple[str, str]]) -> Filled:
+        """With the word's vector and the gap's side by side."""
+        snippets = self.encoder.pieces.snippets(self.spellings[0], sides, PIECES_EACH_SIDE)
+        return Filled(*map(np.array, zip(*self._fill(snippets, self._answers()), strict=True)))
+
+    def spell(self, substitute: int) -> str:
+        return self.encoder.pieces.whole_word(substitute, self.unspaced)
+
+    def _answers(self) -> list[int]:
+        """The pieces that say the word. Any spelling will do, so that a plural is no surprise."""
+        pieces = self.encoder.pieces
+        forms = [pieces.word(word)[: 1 if self.unspaced else None] for word in self.spellings]
+        sayable = {ids for ids in forms if len(ids) == 1 and pieces.unknown not in ids}
+        return sorted(ids[0] for ids in sayable) if forms[0] in sayable else []
+
+    def _fill(self, snippets: Sequence[Snippet], answers: list[int]) -> list[Filled]:
         found: dict[int, Filled] = {}
         for batch in batches([len(left) + len(right) for left, _, right in snippets]):
             some = [snippets[place] for place in batch]
-            states, logits = self._run(some, width)
-            gaps, words = states[:, :width].mean(axis=1), states[:, width:].mean(axis=1)
-            vectors, chances = unit(words) + GAP_WEIGHT * unit(gaps), log_softmax(logits, axis=-1)
+            states, logits = self._run(some)
+            vectors = np.hstack([unit(states[:, 1:].mean(axis=1)), GAP_WEIGHT * unit(states[:, 0])])
+            chances = log_softmax(logits[:, 0], axis=-1)
             for place, snippet, vector, expected in zip(batch, some, vectors, chances, strict=True):
-                substitutes = _substitutes(expected, snippet, answers)
-                found[place] = Filled(vector, _surprise(expected, answers), substitutes)
+                surprise = np.array(-logsumexp(expected[answers]) if answers else np.nan, "f4")
+                found[place] = Filled(vector, surprise, _substitutes(expected, snippet, answers))
         return [found[place] for place in range(len(snippets))]
 
-    def spell(self, substitute: int) -> str:
-        ids = [substitute >> PIECE_BITS * place & 2**PIECE_BITS - 1 for place in range(WIDEST_GAP)]
-        text = self.encoder.pieces.decode([id for id in ids if id])
-        return "" if text.startswith("##") else text  # the end of a word
-
-    def _run(self, snippets: Sequence[Snippet], width: int) -> list[Floats]:
-        """The gaps come first, then the word, then the rest; `positions` keeps the true order."""
-        masks, own = [self.encoder.pieces.mask] * width, len(snippets[0].word)
-        ids = np.array([[*masks, *word, *left, *right] for left, word, right in snippets])
+    def _run(self, snippets: Sequence[Snippet]) -> list[Floats]:
+        """The gap comes first, then the word, then the rest; `positions` keeps the true order."""
+        mask, own = self.encoder.pieces.mask, len(snippets[0].word)
+        ids = np.array([[mask, *word, *left, *right] for left, word, right in snippets])
         length = ids.shape[1]
         positions = [
-            np.r_[at : at + width, at : at + own, :at, at + width : length - own]
+            np.r_[at, at : at + own, :at, at + 1 : length - own]
             for at in (len(snippet.left) for snippet in snippets)
         ]
-        word, hidden_from = slice(width, width + own), np.zeros((length, length), np.float32)
-        hidden_from[:, word] = hidden_from[word, :width] = HIDDEN
+        word, hidden_from = slice(1, 1 + own), np.zeros((length, length), np.float32)
+        hidden_from[:, word] = hidden_from[word, 0] = HIDDEN
         hidden_from[word, word] = 0
         return self.encoder.run(
             ids,
             positions=np.array(positions),
             hidden_from=hidden_from[None, None],
-            asked=np.array([width + own]),
-            gaps=np.array([width]),
+            asked=np.array([1 + own]),
+            gaps=np.array([1]),
         )
 
 
-def _surprise(chances: Floats, answers: Ints) -> Floats:
-    """Any spelling will do, so a plural's context is no surprise."""
-    if not len(answers):
-        return np.array(np.nan, np.float32)
-    return np.array(-logsumexp(chances[np.arange(len(chances)), answers].sum(axis=1)), np.float32)
+def plain_projection(encoder: Encoder) -> Projection:
+    """For an encoder that has no fitted one, from uses made up of its own vocabulary."""
+    words = np.random.default_rng(0).choice(encoder.pieces.vocabulary()[:5000], (64, 9)).tolist()
+    sides = [(" ".join([*row[:4], ""]), " ".join(["", *row[5:]])) for row in words]
+    uses = (GapReader(encoder, [row[4]]).fill([own]) for row, own in zip(words, sides, strict=True))
+    return Projection.folding(np.vstack([use.vector for use in uses]))
 
 
-def _substitutes(chances: Floats, snippet: Snippet, answers: Ints) -> Ints:
+def _substitutes(chances: Floats, snippet: Snippet, answers: list[int]) -> Ints:
     """Not the word itself, nor a copy of its context, which may be somebody's name."""
-    packed, scores = np.zeros(1, np.int64), np.zeros(1)
-    for place, gap in enumerate(chances):
-        best = np.argpartition(gap, -2 * SUBSTITUTES)[-2 * SUBSTITUTES :]
-        best = best[~np.isin(best, snippet.left + snippet.right)]
-        packed = np.add.outer(packed, best << PIECE_BITS * place).ravel()
-        scores = np.add.outer(scores, gap[best]).ravel()
-    own = (answers << PIECE_BITS * np.arange(len(chances))).sum(axis=1)
-    ranked = packed[np.lexsort((packed, -scores))]
-    ranked = ranked[~np.isin(ranked, own)][:SUBSTITUTES]
-    return np.pad(ranked, (0, SUBSTITUTES - len(ranked)))
+    best = np.argpartition(chances, -2 * SUBSTITUTES)[-2 * SUBSTITUTES :]
+    best = best[np.lexsort((best, -chances[best]))]
+    best = best[~np.isin(best, [*snippet.left, *snippet.right, *answers])][:SUBSTITUTES]
+    return np.pad(best, (0, SUBSTITUTES - len(best))).astype(np.int32)

@@ -56,6 +56,11 @@ class Pieces:
     def decode(self, ids: Sequence[int]) -> str:
         return "".join(self._tokenizer.decode(list(ids)).split())
 
+    def whole_word(self, id: int, unspaced: bool) -> str:
+        """A piece's text, or nothing if it can only end a word."""
+        text = self.decode([id])
+        return text if unspaced or self.word(text) == (id,) else ""
+
     def vocabulary(self) -> list[str]:
         """The whole words that the tokenizer knows, in its own order."""
         ids = self._tokenizer.get_vocab(with_added_tokens=False)

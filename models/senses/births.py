@@ -12,10 +12,9 @@ from wordtide.models.senses.fitting import Fitter
 from wordtide.models.senses.known import NEVER, KnownSenses
 from wordtide.models.senses.novelty import LASTING_USES, Novelty
 from wordtide.models.senses.scan.posterior import Posterior
-from wordtide.models.senses.space import true_mean
 
 LEAST_RISE = 5.0
-CERTAINTY = 0.9
+CERTAINTY = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +38,7 @@ def find_birth(
         elif not was_seasonal(novelty) and (sense := _try_as_sense(known, novelty, fitter, rng)):
             known.founders[rows] = True
             known.announce(sense)
-            known[sense].centre = true_mean(novelty.space.context[novelty.members])
+            known[sense].centres = novelty.space.centres(novelty.members)
             return _birth(sense, novelty)
     return None
 
@@ -55,7 +54,7 @@ def known_sense(known: KnownSenses, novelty: Novelty) -> int | None:
         for sense, record in known.records.items()
         if record.announced != NEVER or 2 * record.earlier_peak >= novelty.share
     ]
-    return known.recognise(space.context[members], space.context[novelty.old], senses)
+    return known.recognise(space.centres(members), space.centres(novelty.old), senses)
 
 
 def was_seasonal(novelty: Novelty) -> bool:

@@ -6,20 +6,24 @@ from wordtide.models.arrays import Floats, Ints
 from wordtide.models.senses.scan.posterior import Posterior
 from wordtide.models.senses.space import Space
 
-HALFWAY = 0.04  # the gap that counts as a change of 0.5
+HALFWAY = 0.005  # the gap that counts as a change of 0.5
 FEWEST_IN_PART = 15
 
 
 def change(space: Space) -> float | None:
-    """From 0 to 1: the widest gap between an earlier and a later part. None with one slice."""
+    """From 0 to 1: the widest gap between an earlier and a later part. None with one slice.
+
+    A gap between uses that all mean much the same is one of topic. So it is weighed by how far
+    apart an earlier and a later use are on average.
+    """
     ranks = np.unique(
         np.where(space.remembered, space.usage.slices.min(), space.usage.slices),
         return_inverse=True,
     )[1]
-    word, context = (lasting_gaps(view, ranks) for view in (space.word, space.context))
+    (word, apart), (context, _) = (lasting_gaps(v, ranks) for v in (space.word, space.context))
     if not len(word):
         return None
-    gap = float(np.sqrt(word * context).max())
+    gap = float((np.cbrt(word**2 * context) * apart**2).max())
     return gap / (gap + HALFWAY)
 
 
@@ -30,13 +34,15 @@ def sense_drift(posterior: Posterior) -> float | None:
     return float(np.abs(posterior.shares[-1] - older.mean(axis=0)).sum() / 2)
 
 
-def lasting_gaps(vectors: Floats, ranks: Ints) -> Floats:
-    """For each cut in time, a low bound on the squared distance between the two parts' means.
+def lasting_gaps(vectors: Floats, ranks: Ints) -> tuple[Floats, Floats]:
+    """For each cut in time, a low bound on the squared distance between the two parts' means, and
+    the mean cosine distance from a use of one to a use of the other.
 
-    It is the maximum mean discrepancy with a linear kernel. Pairs of uses from one slice are left
-    out of the later part if there are slices enough, so only what lasts counts.
+    The first is the maximum mean discrepancy with a linear kernel. Pairs of uses from one slice are
+    left out of the later part if there are slices enough, so only what lasts counts.
     """
-    vectors = vectors - vectors.mean(axis=0)
+    mean = vectors.mean(axis=0)
+    vectors = vectors - mean
     starts = np.flatnonzero(np.diff(np.sort(ranks), prepend=-1))
     vectors = vectors[np.argsort(ranks, kind="stable")]
     sums, sizes = np.add.reduceat(vectors, starts), np.bincount(ranks).astype(float)
@@ -44,7 +50,7 @@ def lasting_gaps(vectors: Floats, ranks: Ints) -> Floats:
     products, count = (sums @ sums.T).astype(float), len(sizes)
     some = vectors[:: len(vectors) // 200 + 1]
     noise = (some @ some.T)[np.triu_indices(len(some), 1)].std() if len(some) > 1 else 0
-    gaps, cuts = [], range(1, count - (count > 3))
+    gaps, apart, cuts = [], [], range(1, count - (count > 3))
     errors = 2 * np.sqrt(1 + np.log(max(len(cuts), 1)))  # each cut is another chance to be lucky
     for cut in cuts:
         early, late = sizes[:cut].sum(), sizes[cut:].sum()
@@ -56,5 +62,6 @@ def lasting_gaps(vectors: Floats, ranks: Ints) -> Floats:
         later = products[cut:, cut:].sum() - own[cut:].sum()
         gap = np.array([within, later, -2 * products[:cut, cut:].sum()]) @ (1 / pairs)
         gaps.append(gap - errors * noise * np.sqrt(np.array([2, 2, 4]) @ (1 / pairs)))
-    bounds: Floats = np.maximum(np.array(gaps), 0)
-    return bounds
+        before = sums[:cut].sum(axis=0)  # the later part's sum is its negative
+        apart.append(1 - (mean + before / early) @ (mean - before / late))
+    return np.maximum(np.array(gaps), 0), np.array(apart)

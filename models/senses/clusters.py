@@ -11,12 +11,13 @@ import numpy as np
 from scipy.special import expit
 
 from wordtide.models.arrays import Flags, Floats, Ints, unit
-from wordtide.models.senses.space import Space, centred, principal_points, smoothed
+from wordtide.models.senses.space import NEIGHBOURS, Space, centred, principal_points, smoothed
 from wordtide.models.senses.usage import UNKNOWN
 
 ORDINARY_GROWTH = 2.0
 AGREEMENT_WEIGHT = 0.7  # of how a misfit resembles the recent ones, beside its surprise
-CENTRES, LARGEST_BALL, KEPT = 40, 300, 3  # these bound the cost of the search
+STRANGENESS_WEIGHT = 0.4
+CENTRES, LARGEST_BALL, KEPT, REFERENCES = 40, 300, 3, 500  # these bound the cost of the search
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +67,22 @@ def misfits(space: Space, ages: Ints, spans: Ints) -> list[Cluster]:
 
 
 def standard_surprise(space: Space, old: Flags) -> Floats:
-    """Where the encoder cannot say the word, a use's distance from the old ones stands in."""
-    surprise = space.usage.surprise
+    """With each use's strangeness, which stands alone where the encoder cannot say the word."""
+    surprise, strange = space.usage.surprise, _standard(strangeness(space, old))
     if np.isnan(surprise).any():
-        surprise = np.log(1.01 - space.word @ unit(space.word[old].mean(axis=0)))
-    return _standard(surprise)
+        return strange
+    return _standard(_standard(surprise) + STRANGENESS_WEIGHT * strange)
+
+
+def strangeness(space: Space, old: Flags) -> Floats:
+    """The distance from the most similar old uses. Its own slice may share its story."""
+    known = np.flatnonzero(old)[:: old.sum() // REFERENCES + 1]
+    similarities = space.word @ space.word[known].T
+    similarities[space.usage.slices[:, None] == space.usage.slices[known]] = 0
+    most = min(NEIGHBOURS, len(known))
+    nearest = np.partition(similarities, -most, axis=1)[:, -most:]
+    distances: Floats = np.sqrt(np.maximum(1 - nearest.mean(axis=1), 0))
+    return distances
 
 
 def agreement(points: Floats, weights: Floats, recent: Flags) -> Floats:

@@ -1,15 +1,14 @@
 """All that is known of one word's senses, and the few ways in which it can change."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.random import Generator
 
-from wordtide.models.arrays import Flags, Floats, Ints, State, nest, unnest
+from wordtide.models.arrays import Flags, Ints, State, nest, unnest
 from wordtide.models.senses.memory import Memory
 from wordtide.models.senses.scan.model import InfiniteScan
-from wordtide.models.senses.space import distance, true_mean
 from wordtide.models.senses.usage import Usage
 
 NEVER = -(2**52)
@@ -24,7 +23,7 @@ class Record:
     held: bool = False  # a person relies on it
     peak: float = 0.0  # the highest share that it kept for two slices
     earlier_peak: float = 0.0  # the same, up to when it last faded
-    centre: Floats | None = None  # the `true_mean` of its contexts
+    centres: State = field(default_factory=dict)  # by view; from format 1, only the context's
 
     @property
     def protected(self) -> bool:
@@ -44,7 +43,7 @@ class KnownSenses:
         self.founders: Flags = state.get("founders", np.zeros(0, bool))
         self.records = {
             int(sense): Record(
-                int(told), bool(held), peak, earlier, state.get(f"centre.{sense:.0f}")
+                int(told), bool(held), peak, earlier, unnest(f"centre.{sense:.0f}", state)
             )
             for sense, told, held, peak, earlier in state.get("records", np.zeros(0)).tolist()
         }
@@ -59,7 +58,7 @@ class KnownSenses:
             **nest("scan", self.scan.state()),
             **nest("usage", self.usage.state()),
             **nest("memory", self.memory.state()),
-            **{f"centre.{sense}": r.centre for sense, r in records if r.centre is not None},
+            **{f"centre.{s}.{view}": c for s, r in records for view, c in r.centres.items()},
             "records": np.array(rows, np.float64),
             "founders": self.founders,
         }
@@ -96,12 +95,21 @@ class KnownSenses:
         """The senses that have no use in the window, and may return."""
         return sorted(self.records.keys() - set(self.scan.senses))
 
-    def recognise(self, contexts: Floats, others: Floats, senses: Iterable[int]) -> int | None:
-        """The sense whose centre is nearest, if it is under half as far as `others` are."""
-        mean = true_mean(contexts)
-        gaps = {s: 1 - mean @ centre for s in senses if (centre := self[s].centre) is not None}
-        best = min(gaps, key=gaps.__getitem__, default=None)
-        return best if best is not None and 2 * gaps[best] < distance(contexts, others) else None
+    def recognise(self, centres: State, others: State, senses: Iterable[int]) -> int | None:
+        """The sense that is nearest to `centres`, if it is under half as far as `others` are.
+
+        An announced sense need only be nearer than they are: its later forms are no news.
+        """
+
+        def nearness(record: Record) -> float:
+            own = record.centres
+            gaps = [[1 - centres[view] @ to[view] for to in (own, others)] for view in own]
+            margin = np.log(2) * (record.announced == NEVER)
+            return float(np.diff(np.log(np.maximum(gaps, 1e-3))).mean() - margin)
+
+        near = {sense: nearness(self[sense]) for sense in senses if self[sense].centres}
+        best = max(near, key=near.__getitem__, default=None)
+        return best if best is not None and near[best] > 0 else None
 
     def pinned(self) -> Flags:
         protected = [sense for sense in self.scan.senses if self[sense].protected]

@@ -11,17 +11,18 @@ from wordtide.models.senses import DEFAULT_FALSE_ALERTS, Stage
 from wordtide.models.senses.arrival import Arrival, only_grew
 from wordtide.models.senses.births import CERTAINTY, Birth, chance_of_birth, find_birth
 from wordtide.models.senses.change import change
+from wordtide.models.senses.effort import Effort
 from wordtide.models.senses.fitting import Fitter
 from wordtide.models.senses.known import NEVER, KnownSenses
-from wordtide.models.senses.novelty import OLD_SLICES, find_novelties
+from wordtide.models.senses.novelty import OLD_SLICES, find_clusters, is_stirring, passing
 from wordtide.models.senses.regrouping import regroup
 from wordtide.models.senses.scan.posterior import Posterior
-from wordtide.models.senses.seeding import fill_seeded, seeded_birth
-from wordtide.models.senses.space import Space, nearest_neighbours, true_mean
+from wordtide.models.senses.seeding import awaits_seed, fill_seeded, seeded_birth
+from wordtide.models.senses.space import Space, nearest_neighbours
 from wordtide.models.senses.usage import FEWEST_USES, Usage
 
 FADED_SHARE = 0.02
-# Each event after a word's first spends most of its budget, so a restless word cannot flood.
+# Each of a word's events spends most of its budget, so a restless word cannot flood.
 BUDGET_SLICES, COST_OF_EVENT = 100, 4
 
 
@@ -47,10 +48,12 @@ class SenseModel:
     ) -> None:
         self.known = KnownSenses(window, state or {})
         self._arrival = Arrival(unnest("arrival", state or {}))
+        self.effort = Effort.restore(unnest("effort", state or {}))
         self._false_alerts, self._embeddings = false_alerts, embeddings
 
     def state(self) -> State:
-        return self.known.state() | nest("arrival", self._arrival.state())
+        own = nest("arrival", self._arrival.state()) | nest("effort", self.effort.state())
+        return self.known.state() | own
 
     def update(
         self,
@@ -66,8 +69,10 @@ class SenseModel:
         """
         known = self.known
         known.advance(number, usage, lemmas, rng)
+        self.effort.uses += len(usage)
         self._arrival.add(number, int(usage.original.sum()), stream_size)
         if not self._has_senses:
+            self.effort.stirring = True
             return None
         space = Space.of(known.memory.usage, known.usage)
         fitter, evidence = Fitter(known, space, self._embeddings), space.take(space.usage.original)
@@ -101,7 +106,7 @@ class SenseModel:
         """Split and merge the senses, then look for a new one."""
         known, nearest = self.known, nearest_neighbours(space.points)
         if self._embeddings:
-            regroup(known, space, nearest, rng)
+            regroup(known, space, nearest)
         if not test:
             return None
         labels = known.labels(space.rows)
@@ -109,9 +114,10 @@ class SenseModel:
         senses = [np.flatnonzero(labels == sense) for sense in untold]
         since = known.usage.slices[-1] - BUDGET_SLICES
         events = sum(record.announced > since for record in known.records.values())
-        budget = self._false_alerts / COST_OF_EVENT ** max(events - 1, 0)
-        novelties = find_novelties(space, nearest, senses, known.window, budget)
-        return find_birth(known, novelties, fitter, rng)
+        budget = self._false_alerts / COST_OF_EVENT**events
+        novelties = find_clusters(space, nearest, senses, known.window)
+        self.effort.stirring = is_stirring(novelties, self._false_alerts) or awaits_seed(known)
+        return find_birth(known, passing(novelties, budget), fitter, rng)
 
     def _place_newcomers(self, fitter: Fitter, rng: Generator) -> None:
         scan = self.known.scan
@@ -129,8 +135,10 @@ class SenseModel:
         onset = self._arrival.onset(space.usage.authors)
         if onset is None or only_grew(space, onset):
             return None
-        since = np.flatnonzero((space.usage.slices >= onset) & ~space.remembered)
-        return space.rows[space.most_typical(since)]
+        # Not `most_typical`: these are nearly all the uses, so their centred mean is noise.
+        since = (space.usage.slices >= onset) & ~space.remembered
+        order = np.argsort(-space.likeness(since)[since], kind="stable")
+        return space.rows[since][order]
 
     def _typical(self, window: Space) -> dict[int, Ints]:
         """It also moves each sense's centre, unless that was fixed by an announcement."""
@@ -139,8 +147,8 @@ class SenseModel:
             rows = window.most_typical(np.flatnonzero(labels == sense))
             typical[sense] = rows[np.argsort(~window.usage.original[rows], kind="stable")]
             record = known[sense]
-            if record.centre is None or (record.announced == NEVER and len(rows) >= FEWEST_USES):
-                record.centre = true_mean(window.context[rows])
+            if not record.centres or (record.announced == NEVER and len(rows) >= FEWEST_USES):
+                record.centres = window.centres(rows)
         return typical
 
     def _stages(self, posterior: Posterior) -> dict[int, Stage]:

@@ -5,6 +5,7 @@ docs/senses.md explains each test, and how its constants were chosen.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import exp, log
 
 import numpy as np
@@ -19,23 +20,22 @@ from wordtide.models.senses.clusters import (
     misfits,
     neighbourhoods,
 )
-from wordtide.models.senses.space import Space, distance, sameness
+from wordtide.models.senses.space import Space, distance, variance_between, variety
 from wordtide.models.senses.usage import UNKNOWN, commonest_share
 
 OLD_SLICES, OLD_USES = 4, 10
 LONGEST_SPAN = 8  # slices, or a third of a longer window
 LASTING_USES = 2  # beside those of the cluster's busiest slice
-LEAST_EVIDENCE = 4.5
-LEAST_MISFIT_EVIDENCE = 10.5
-LEAST_EFFECT, LEAST_PHRASE_EFFECT = 1.7, 2.2
-AMPLE_USES = 40
-LEAST_DRIFT = 0.005
-MOST_SAMENESS = 0.1
-LEAST_APART = 0.2
+LEAST_EVIDENCE, LEAST_MISFIT_EVIDENCE = 3.0, 7.5
+AMPLE = 30  # more uses than this, or more evidence, make a cluster no surer
+LEAST_APART, LEAST_MISFIT_APART = 0.04, 0.02
+LEAST_EFFECT, LEAST_VARIETY = 0.07, 0.85
+CALM_TOPICS, CALM_DRIFT = 0.005, 0.02  # each adds one to the dispersion
+EARLY_WARNING = 30.0
 TAIL = 3.0  # false alerts grow with this power of one over the least effect
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Novelty:
     """A cluster as the tests see it. Ages count the slices that have uses, from 0."""
 
@@ -43,34 +43,37 @@ class Novelty:
     ages: Ints
     cluster: Cluster
 
-    @property
+    @cached_property
     def old(self) -> Flags:
         return self.ages > self.cluster.span
 
-    @property
+    @cached_property
     def members(self) -> Ints:
         """The cluster's recent uses."""
         return self.cluster.uses[~self.old[self.cluster.uses]]
 
-    @property
+    @cached_property
     def counts(self) -> Ints:
         return np.bincount(self.ages[self.cluster.uses], minlength=self.ages.max() + 1)
 
-    @property
+    @cached_property
     def share(self) -> float:
         """Of the two newest slices: the low end of Jeffreys' 90% interval."""
         own, total = self.counts[:2].sum(), (self.ages < 2).sum()
         return float(betaincinv(own + 0.5, total - own + 0.5, 0.05))
 
-    @property
-    def is_phrase(self) -> bool:
-        return commonest_share(self.space.usage.neighbours[self.members]) > 0.5
+    @cached_property
+    def apart(self) -> float:
+        """The distance from the nearest tenth of the old uses."""
+        new, old = self.space.word[self.members], self.space.word[self.old]
+        nearest = np.argsort(-(old @ new.sum(axis=0)), kind="stable")
+        return distance(new, old[nearest[: max(OLD_USES, len(old) // 10)]])
 
 
-def find_novelties(
-    space: Space, nearest: Ints, senses: Sequence[Ints], window: int, false_alerts: float
+def find_clusters(
+    space: Space, nearest: Ints, senses: Sequence[Ints], window: int
 ) -> list[Novelty]:
-    """The clusters that pass every test, the strongest first. `senses` are clusters too."""
+    """The strongest first. `senses` are clusters too."""
     ranks = np.unique(space.usage.slices, return_inverse=True)[1]
     ages = ranks.max() - ranks
     if not len(spans := _spans(ages, space.remembered, window)):
@@ -81,10 +84,19 @@ def find_novelties(
         *best_of(senses, ages, spans),
         *misfits(space, ages, spans),
     ]
+    clusters.sort(key=lambda cluster: -cluster.evidence)
+    return [Novelty(space, ages, cluster) for cluster in clusters]
+
+
+def passing(novelties: Sequence[Novelty], false_alerts: float) -> list[Novelty]:
     leeway = log(false_alerts / DEFAULT_FALSE_ALERTS)
-    novelties = (Novelty(space, ages, cluster) for cluster in clusters)
-    passed = [novelty for novelty in novelties if all(test(novelty, leeway) for test in TESTS)]
-    return sorted(passed, key=lambda novelty: -novelty.cluster.evidence)
+    return [novelty for novelty in novelties if all(test(novelty, leeway) for test in TESTS)]
+
+
+def is_stirring(novelties: Sequence[Novelty], false_alerts: float) -> bool:
+    """Whether a cluster, however young, would pass on a far larger budget."""
+    leeway = log(EARLY_WARNING * false_alerts / DEFAULT_FALSE_ALERTS)
+    return any(beats_chance(n, leeway) and is_more_than_a_topic(n, leeway) for n in novelties)
 
 
 def beats_chance(novelty: Novelty, leeway: float) -> bool:
@@ -108,30 +120,40 @@ def has_many_voices(novelty: Novelty, leeway: float) -> bool:
 
 def stands_apart(novelty: Novelty, leeway: float) -> bool:
     """A corner of a known sense that grew lies far from most old uses, but not from the nearest."""
-    space, members, old = novelty.space, novelty.members, np.flatnonzero(novelty.old)
-    closeness = space.points[old] @ space.points[members].sum(axis=0)
-    nearest = old[np.argsort(-closeness, kind="stable")[: max(OLD_USES, len(old) // 10)]]
-    near, far = (distance(space.word[members], space.word[uses]) for uses in (nearest, old))
-    return novelty.cluster.misfit or near > LEAST_APART * far
+    return novelty.apart > (LEAST_MISFIT_APART if novelty.cluster.misfit else LEAST_APART)
 
 
 def is_more_than_a_topic(novelty: Novelty, leeway: float) -> bool:
-    """A code word turns up in contexts as varied as ever. Other senses must move the word far."""
     if novelty.cluster.misfit:
-        new, old = (novelty.space.context[uses] for uses in (novelty.members, novelty.old))
-        return sameness(new) - sameness(old) < MOST_SAMENESS
-    least = LEAST_PHRASE_EFFECT if novelty.is_phrase else LEAST_EFFECT
-    return effect(novelty) > least * exp(-leeway / TAIL)
+        return reads_like_code(novelty)
+    return effect(novelty) > LEAST_EFFECT * exp(-leeway / TAIL)
+
+
+def reads_like_code(novelty: Novelty) -> bool:
+    """A code word is in no set phrase, and turns up in contexts nearly as varied as ever."""
+    space, members, old = novelty.space, novelty.members, novelty.old
+    return (
+        len(members) >= OLD_USES
+        and commonest_share(space.usage.neighbours[members]) < 0.5
+        and variety(space.context[members]) > LEAST_VARIETY * variety(space.context[old])
+    )
 
 
 def effect(novelty: Novelty) -> float:
-    """How far the cluster lies from the old uses, over how far the word's other uses drifted."""
-    space, members, old = novelty.space, novelty.members, novelty.old
-    others = np.setdiff1d(np.flatnonzero(~old), members)
+    """How far the cluster lies from the old uses, how common it is, and how sure that is."""
+    new, old = novelty.space.word[novelty.members], novelty.space.word[novelty.old]
+    evidence = np.clip(novelty.cluster.evidence, 0, AMPLE) / dispersion(novelty)
+    size = distance(new, old) * novelty.share**0.25 * min(len(new) / AMPLE, 1)
+    return float(size * (novelty.apart * evidence) ** 0.5)
+
+
+def dispersion(novelty: Novelty) -> float:
+    """A word whose stories come and go gives evidence of change by chance, as its past shows."""
+    space, old = novelty.space, novelty.old
+    others = np.setdiff1d(np.flatnonzero(~old), novelty.members)
     drift = distance(space.word[others], space.word[old]) if len(others) > OLD_USES else 0
-    word = distance(space.word[members], space.word[old]) / (drift + LEAST_DRIFT)
-    topic = distance(space.context[members], space.context[old])
-    return float(word * (topic * novelty.share) ** 0.5 * min(len(members) / AMPLE_USES, 1))
+    topics = variance_between(space.context[old], novelty.ages[old])
+    return 1 + topics / CALM_TOPICS + drift / CALM_DRIFT
 
 
 TESTS: list[Callable[[Novelty, float], bool]] = [

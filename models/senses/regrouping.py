@@ -5,7 +5,6 @@ are merged, in Ward's manner, until every merge left would blur uses that really
 """
 
 import numpy as np
-from numpy.random import Generator
 
 from wordtide.models.arrays import Floats, Ints, commonest, unit
 from wordtide.models.senses.fitting import EMITTED_COMPONENTS
@@ -15,22 +14,21 @@ from wordtide.models.senses.scan.moves import SLOTS
 from wordtide.models.senses.space import Space, distances, smoothed
 from wordtide.models.senses.usage import FEWEST_USES
 
-GROUPS, USES_PER_GROUP, KMEANS_STEPS = 24, 8, 8
-WORD_POWER = 0.25  # the context's distance takes the rest
-SIZE_POWER = 0.1
-DEAREST_MERGE = 0.2
-INERTIA = 1.1  # favours the senses as they stand, so that one at the limit does not flicker
+GROUPS, USES_PER_GROUP, KMEANS_STEPS = 32, 8, 8
+SIZE_POWER = 0.2
+DEAREST_MERGE = 0.07
+INERTIA = 1.2  # favours the senses as they stand, so that one at the limit does not flicker
 SLIVER = 0.03  # of the uses: too few to stand alone
 
 
-def regroup(known: KnownSenses, space: Space, nearest: Ints, rng: Generator) -> None:
+def regroup(known: KnownSenses, space: Space, nearest: Ints) -> None:
     """Regroup the uses of all senses that are not protected. Only groups that move are touched."""
     labels = known.labels(space.rows)
     protected = [sense for sense in known.scan.senses if known[sense].protected]
     free = np.flatnonzero(~np.isin(labels, [0, *protected]))
     if len(free) < FEWEST_USES:
         return
-    groups = small_groups(space.points, nearest, free, rng)
+    groups = small_groups(space.points, nearest, free)
     homes = np.array([commonest(labels[free[groups == g]]) for g in range(groups.max() + 1)])
     members = np.zeros((len(labels), len(homes)), np.float32)
     members[free, groups] = 1
@@ -38,11 +36,11 @@ def regroup(known: KnownSenses, space: Space, nearest: Ints, rng: Generator) -> 
     _adopt(known, space, free, clusters[groups], homes[groups])
 
 
-def small_groups(coordinates: Floats, nearest: Ints, uses: Ints, rng: Generator) -> Ints:
+def small_groups(coordinates: Floats, nearest: Ints, uses: Ints) -> Ints:
     """A group number for each use: k-means on smoothed points, then the sampler's Gaussians."""
     points = smoothed(smoothed(coordinates, nearest), nearest)[uses]
     count = max(min(GROUPS, len(points) // USES_PER_GROUP), 1)
-    centres = points[rng.choice(len(points), count, replace=False)]
+    centres = points[np.arange(count) * len(points) // count]
     for _ in range(KMEANS_STEPS):
         groups = (points @ centres.T).argmax(axis=1)
         centres = unit(np.eye(count, dtype=points.dtype)[groups].T @ points)
@@ -74,9 +72,11 @@ def merge_costs(tables: Floats, sizes: Ints) -> Floats:
     """For each pair of clusters: high if they are unlike and large."""
     word, context, together = tables
     pairs = np.outer(sizes, sizes)
-    costs: Floats = (0.02 + distances(word, sizes)) ** WORD_POWER
-    costs *= (0.02 + distances(context, sizes)) ** (1 - WORD_POWER)
+    costs: Floats = np.sqrt((0.02 + distances(word, sizes)) * (0.02 + distances(context, sizes)))
     costs *= (pairs / np.add.outer(sizes, sizes) / sizes.sum()) ** SIZE_POWER
+    # A fixed phrase is tight and far from the rest, yet no sense of its own.
+    spreads = np.maximum(1 - (word.diagonal() - sizes) / np.maximum(pairs.diagonal() - sizes, 1), 0)
+    costs *= np.add.outer(spreads, spreads)
     costs *= INERTIA ** (1 - 2 * together / pairs)
     costs[np.minimum.outer(sizes, sizes) < max(SLIVER * sizes.sum(), USES_PER_GROUP)] *= 0.1
     np.fill_diagonal(costs, np.inf)
@@ -106,6 +106,7 @@ def _adopt(known: KnownSenses, space: Space, free: Ints, clusters: Ints, homes: 
     for cluster in range(clusters.max() + 1):
         moved = (clusters == cluster) & (homes != senses.get(cluster))
         if moved.any():
-            own, others = space.context[free[moved]], np.delete(space.context, free[moved], axis=0)
+            rest = np.delete(np.arange(len(space.rows)), free[moved])
+            own, others = space.centres(free[moved]), space.centres(rest)
             sense = senses.get(cluster) or known.recognise(own, others, known.dormant())
             scan.relabel(rows[moved], sense)

@@ -34,6 +34,11 @@ def fill_seeded(known: KnownSenses, space: Space) -> None:
         known.scan.relabel(joining[~known.pinned()[joining]], sense)
 
 
+def awaits_seed(known: KnownSenses) -> bool:
+    """A seeded sense may be rare, so no use should be passed over until it is found."""
+    return any(known[sense].announced == NEVER for sense in set(known.memory.seeds.tolist()) - {0})
+
+
 def seeded_birth(known: KnownSenses, typical: dict[int, Ints]) -> Birth | None:
     """A person asked for this sense, so it needs only a few uses, one of them just now."""
     usage = known.usage

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from wordtide.models.arrays import Flags, Floats, Ints, unit
+from wordtide.models.arrays import Flags, Floats, Ints, State, unit
 from wordtide.models.compiled import compiled
 from wordtide.models.senses.usage import Usage, unpack
 
@@ -38,6 +38,9 @@ class Space:
     def take(self, kept: Flags) -> Self:
         views = self.word[kept], self.context[kept], self.points[kept]
         return type(self)(self.usage.take(kept), *views, self.rows[kept])
+
+    def centres(self, uses: Ints | Flags) -> State:
+        return {"word": true_mean(self.word[uses]), "context": true_mean(self.context[uses])}
 
     def likeness(self, uses: Flags) -> Floats:
         """Of every use to the mean of these, in word and context together."""
@@ -82,10 +85,19 @@ def distance(some: Floats, others: Floats) -> float:
     return max(1 - float(true_mean(some) @ true_mean(others)), 0)
 
 
-def sameness(vectors: Floats) -> float:
-    """The mean cosine between two different rows."""
+def variety(vectors: Floats) -> float:
+    """The mean cosine distance between two different rows."""
     total, count = vectors.sum(axis=0), len(vectors)
-    return float((total @ total - count) / (count * (count - 1)))
+    return 1 - float((total @ total - count) / (count * (count - 1)))
+
+
+def variance_between(vectors: Floats, groups: Ints) -> float:
+    """Of the groups' true means: the mean product of two different centred rows of one group."""
+    order = np.argsort(groups, kind="stable")
+    rows = vectors[order] - vectors.mean(axis=0)
+    _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
+    products = (np.add.reduceat(rows, starts) ** 2).sum() - (rows**2).sum()
+    return max(float(products / max((sizes * (sizes - 1)).sum(), 1)), 0)
 
 
 def true_mean(vectors: Floats) -> Floats:

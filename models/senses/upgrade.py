@@ -41,8 +41,8 @@ def _records(state: State, window: Window, uses: Usage) -> State:
         rows.append(
             (sense, window.latest if announced else NEVER, held, peak, peak * (not patience))
         )
-        if (labels == sense).any():
-            centres[f"centre.{sense:.0f}"] = true_mean(unpack(uses.context[labels == sense]))
+        if (own := labels == sense).any():
+            centres[f"centre.{sense:.0f}.context"] = true_mean(unpack(uses.context[own]))
     return {"records": np.array(rows, np.float64), **centres}
 
 

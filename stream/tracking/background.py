@@ -8,7 +8,7 @@ import polars as pl
 from sqlalchemy import func, select
 
 from wordtide.stream.errors import DamagedModelError
-from wordtide.stream.records import BACKGROUND, Finding
+from wordtide.stream.records import BACKGROUND, NewEvent
 from wordtide.stream.store import schema
 from wordtide.stream.store.changes import Row
 from wordtide.stream.tracking.mood import MoodTracker, first_compared, with_movers
@@ -71,8 +71,8 @@ def close_stream(close: Row, workspace: Workspace) -> None:
         workspace.log.error("the stream's stored mood is damaged, and is learned afresh")
         tracker = make()
     closed = tracker.close(number, sealed_sample(BACKGROUND, number, workspace))
-    findings = [with_movers(f, number, _figures(f, number, workspace)) for f in closed.findings]
-    Results(BACKGROUND, number, workspace).record_polarity(replace(closed, findings=findings))
+    events = [with_movers(f, number, _figures(f, number, workspace)) for f in closed.events]
+    Results(BACKGROUND, number, workspace).record_polarity(replace(closed, events=events))
     workspace.changes.put_state(BACKGROUND, "polarity", tracker.state())
 
 
@@ -81,7 +81,7 @@ def _mood_tracker(workspace: Workspace) -> partial[MoodTracker]:
     return partial(MoodTracker, workspace.resources, window=window, lexicon=lexicon)
 
 
-def _figures(shift: Finding, last: int, workspace: Workspace) -> list[tuple[str, int, int, float]]:
+def _figures(shift: NewEvent, last: int, workspace: Workspace) -> list[tuple[str, int, int, float]]:
     slices, watched = schema.slices.c, select(schema.words.c.word).filter_by(watched=True)
     uses = func.coalesce(slices.timely_uses, slices.uses)
     query = select(slices.word, slices.slice, uses, slices.polarity).where(

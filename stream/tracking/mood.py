@@ -12,7 +12,7 @@ from wordtide.models.polarity.copies import Copies
 from wordtide.models.polarity.history import History
 from wordtide.models.polarity.model import rating_or_opinion
 from wordtide.models.polarity.shifts import STREAM, largest_moves, voice_weights
-from wordtide.stream.records import Finding, Interval, Use
+from wordtide.stream.records import Interval, NewEvent, Use
 from wordtide.stream.resources import Resources
 from wordtide.stream.tracking.polarity import (
     Mood,
@@ -20,7 +20,7 @@ from wordtide.stream.tracking.polarity import (
     SlicePolarity,
     ratings_of,
     shared_reader,
-    shift_finding,
+    shift_event,
 )
 
 MOOD_LENGTH = 5_000  # characters of a background message that are searched for a watched word
@@ -64,26 +64,26 @@ class MoodTracker:
             return SlicePolarity(None, None, {}, [])
         self._history.add(number, sums, sums, np.zeros(3), mood.weights * mood.scores)
         turn = self._history.turn()
-        findings = []
+        events = []
         if turn:
             baseline = [number - edge for edge in turn.baseline]
-            findings = [shift_finding("mood_shift", turn, number, baseline=baseline)]
-        return SlicePolarity(Interval(*moments.interval(sums)), self._history.drift(), {}, findings)
+            events = [shift_event("mood_shift", turn, number, baseline=baseline)]
+        return SlicePolarity(Interval(*moments.interval(sums)), self._history.drift(), {}, events)
 
     def state(self) -> State:
         return self._history.state()
 
 
-def first_compared(finding: Finding, number: int) -> int:
+def first_compared(event: NewEvent, number: int) -> int:
     """The first slice of the old level, for a `mood_shift` that was found in slice `number`."""
-    return int(number - finding.details["baseline"][0])
+    return int(number - event.details["baseline"][0])
 
 
 def with_movers(
-    finding: Finding, number: int, figures: Iterable[tuple[str, int, int, float]]
-) -> Finding:
+    event: NewEvent, number: int, figures: Iterable[tuple[str, int, int, float]]
+) -> NewEvent:
     """Name the words that moved most with the stream. A figure is (word, slice, uses, polarity)."""
-    details = dict(finding.details)
+    details = dict(event.details)
     first, last = (number - age for age in details.pop("baseline"))
     since = number - details["slices"] + 1
     sums: dict[str, list[list[float]]] = {}
@@ -94,4 +94,4 @@ def with_movers(
     words, direction = list(sums), 1 if details["direction"] == "positive" else -1
     found = largest_moves(np.array(list(sums.values()), float).reshape(-1, 2, 2), direction)
     moves = {words[i]: [round(before, 3), round(now, 3)] for i, before, now in found}
-    return replace(finding, details=details | {"words": list(moves), "moves": moves})
+    return replace(event, details=details | {"words": list(moves), "moves": moves})

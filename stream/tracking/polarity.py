@@ -21,7 +21,7 @@ from wordtide.models.polarity.moments import WEIGHT
 from wordtide.models.polarity.reader import Reader, Readings
 from wordtide.models.polarity.shifts import voice_weights
 from wordtide.models.polarity.tally import SCORES, Tally
-from wordtide.stream.records import EventType, Finding, Interval, Use
+from wordtide.stream.records import EventType, Interval, NewEvent, Use
 from wordtide.stream.resources import Resources
 from wordtide.stream.tracking.polarity_inputs import Span
 
@@ -35,7 +35,7 @@ class SlicePolarity:
     polarity: Interval | None
     drift: float | None
     probes: dict[str, float]
-    findings: list[Finding]
+    events: list[NewEvent]
 
 
 class Scored(NamedTuple):
@@ -132,11 +132,11 @@ class PolarityTracker:
             return SlicePolarity(None, None, probes, [])
         self._remember(number, sample, mood)
         self._open = Tally()
-        findings = []
+        events = []
         if turn := self._history.turn():
             mood_change = round(turn.shift.mood_change, 3)
-            findings = [shift_finding("polarity_shift", turn, number, mood_change=mood_change)]
-        return SlicePolarity(polarity, self._history.drift(), probes, findings)
+            events = [shift_event("polarity_shift", turn, number, mood_change=mood_change)]
+        return SlicePolarity(polarity, self._history.drift(), probes, events)
 
     def peek(self) -> Interval | None:
         """The open slice's polarity so far."""
@@ -181,9 +181,9 @@ class PolarityTracker:
         self._history.add(number, self._open.sums[SCORES], opinions, others, sampled)
 
 
-def shift_finding(type: EventType, turn: Turn, number: int, **details: Any) -> Finding:
+def shift_event(type: EventType, turn: Turn, number: int, **details: Any) -> NewEvent:
     direction = "positive" if turn.shift.change > 0 else "negative"
-    return Finding(
+    return NewEvent(
         type,
         sense=None,
         examples=turn.examples,

@@ -81,7 +81,6 @@ class UseReader:
         return list(filter(None, found.values()))[:most]
 
     def spell(self, substitutes: Sequence[int]) -> list[str]:
-        """Gaps are filled one by one, so some pairs of characters make no word."""
         spelt = [self.gaps.spell(code).lower() for code in substitutes] if self.gaps else []
         return [word for word in spelt if words(word, self._language) == [word]]
 
@@ -96,7 +95,7 @@ class UseReader:
         own, wholes = resources.topic_encoder.embed_word(self._word, snippets)
         context = unit(wholes) + (self._topics(sides) if resources.topics_match else 0)
         if self.gaps:
-            return self.gaps.read(snippets), context
+            return self.gaps.read(snippets, resources.projection), context
         if resources.word_encoder is not resources.topic_encoder:
             own = resources.word_encoder.embed_word(self._word, snippets)[0]
         return Filled.without_gaps(own), context
@@ -137,8 +136,9 @@ def _frames(use: Use, language: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """
     sides = use.text[max(use.start - FRAME_REACH, 0) : use.start], use.text[use.end :][:FRAME_REACH]
     before, after = (words(_NUMBER.sub("0", side.lower()), language) for side in sides)
-    opening = (*before, "<word>", *after[: max(FRAME_TOKENS - len(before), 0)])
-    closing = (*before[::-1][: max(FRAME_TOKENS - len(after), 0)], "<word>", *after, "<end>")
+    fewest = FRAME_TOKENS + is_unspaced(use.text[use.start : use.end])  # a segmenter cuts names up
+    opening = (*before, "<word>", *after[: max(fewest - len(before), 0)])
+    closing = (*before[::-1][: max(fewest - len(after), 0)], "<word>", *after, "<end>")
     return opening, closing
 
 

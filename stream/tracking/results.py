@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from wordtide.models.arrays import Floats, State
-from wordtide.stream.records import Finding, FittedSense, SenseFit, Use, wall_clock
+from wordtide.stream.records import FittedSense, NewEvent, SenseFit, Use, wall_clock
 from wordtide.stream.settings import microseconds
 from wordtide.stream.store import schema
 from wordtide.stream.store.events import MOST_EXAMPLES
@@ -72,8 +72,8 @@ class Results:
         self._changes.put(schema.words, self._word, **figures)
         if closed.polarity:
             self._changes.put(schema.words, self._word, polarity=closed.polarity)
-        for finding in closed.findings:
-            self.record_event(finding)
+        for event in closed.events:
+            self.record_event(event)
 
     def record_seed(self, name: str, sense: int) -> None:
         """The fit that follows may not show the sense yet."""
@@ -93,8 +93,8 @@ class Results:
             self._record_sense(sense, scores[sense.id], known.get(sense.id, {}).get("detected"))
         self._record_fit(fit, scores)
         self._record_figures(fit)
-        for finding in fit.findings:
-            self.record_event(finding)
+        for event in fit.events:
+            self.record_event(event)
 
     def _record_figures(self, fit: SenseFit) -> None:
         word, put = self._word, self._changes.put
@@ -132,31 +132,31 @@ class Results:
             shares = [share(sense, number) for sense in fit.senses if number in sense.shares]
             self._changes.put(schema.fits, self._word, number, shares=shares, assigned=assigned)
 
-    def record_event(self, finding: Finding, discovered: bool = False) -> None:
-        word, sense = self._word, finding.sense
-        identity = f"{word}\n{finding.type}\n{self._width}\n{self._number}\n{sense}"
+    def record_event(self, event: NewEvent, discovered: bool = False) -> None:
+        word, sense = self._word, event.sense
+        identity = f"{word}\n{event.type}\n{self._width}\n{self._number}\n{sense}"
         id = hashlib.sha256(identity.encode()).hexdigest()[:20]
-        evidence = _evidence(finding)
-        row = {"word": word, "slice": self._number, "type": finding.type, "sense": sense}
+        evidence = _evidence(event)
+        row = {"word": word, "slice": self._number, "type": event.type, "sense": sense}
         when = {"detected": self._detected, "backlog": self._backlog, "discovered": discovered}
         self._changes.put(schema.events, id, **row, **when, evidence=evidence)
         shown = filter(None, [*evidence.examples, *evidence.old_examples, evidence.first_use])
         self._changes.pins += [{"word": word, "slice": int(n), "place": int(p)} for n, p in shown]
-        if finding.type == "new_sense" and not discovered:
+        if event.type == "new_sense" and not discovered:
             self._changes.put(schema.senses, word, sense, detected=self._detected)
         if self._workspace.live:
             self._changes.news.append({"id": id, **row, "due": self._detected})
 
 
-def _evidence(finding: Finding) -> Evidence:
+def _evidence(event: NewEvent) -> Evidence:
     return Evidence(
-        examples=finding.examples[:MOST_EXAMPLES],
-        old_examples=finding.old_examples[:MOST_EXAMPLES],
-        first_use=finding.first_use,
-        keywords=finding.keywords,
-        before=finding.before,
-        now=finding.now,
-        details=finding.details,
-        substitutes=finding.substitutes,
-        kind=finding.kind,
+        examples=event.examples[:MOST_EXAMPLES],
+        old_examples=event.old_examples[:MOST_EXAMPLES],
+        first_use=event.first_use,
+        keywords=event.keywords,
+        before=event.before,
+        now=event.now,
+        details=event.details,
+        substitutes=event.substitutes,
+        kind=event.kind,
     )

@@ -3,7 +3,6 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import repeat
 
 import numpy as np
 import polars as pl
@@ -37,8 +36,9 @@ def detached(rows: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame.deserialize(rows.serialize())
 
 
-def use_ranks(texts: pl.Series, seed: int) -> Ints:
-    hashes = map(xxh3_64_intdigest, texts.cast(pl.Binary).to_list(), repeat(seed))
+def use_ranks(texts: pl.Series) -> Ints:
+    """Unseeded, so that the evidence for a word's events is the same under any seed."""
+    hashes = map(xxh3_64_intdigest, texts.cast(pl.Binary).to_list())
     return np.fromiter(hashes, np.uint64, len(texts)).view(np.int64)
 
 

@@ -20,9 +20,9 @@ from wordtide.models.senses.upgrade import is_format_1, upgraded
 from wordtide.models.senses.usage import Usage, unpack
 from wordtide.stream.records import (
     EventType,
-    Finding,
     FittedSense,
     Interval,
+    NewEvent,
     SenseFit,
     SenseKind,
     Use,
@@ -53,6 +53,7 @@ class SenseTracker:
         self._word, self._window, self._seed = word, window, seed
         self._reader = UseReader(word, resources, embeddings)
         # Slice and place of each use that was left out of the fit, and the place that it repeats.
+        # One that was not read, or whose text is gone, repeats itself and so has no sense.
         self._copies: Ints = (state or {}).get("copies", np.zeros((0, 3), np.int64))
         if is_format_1(model := unnest("model", state or {})):
             model = self._read_again(model, stored())
@@ -69,16 +70,21 @@ class SenseTracker:
         """
         rng = np.random.default_rng([self._seed, zlib.crc32(self._word.encode()), number % 2**64])
         self._copies = self._copies[self._copies[:, 0] > number - self._window]
-        reading = self._distinct(number, sample) if sample else Reading(Usage.restore({}), [])
+        places = self._model.effort.places(len(sample))
+        if sample:
+            reading = self._distinct(number, sample, places)
+            stream_size *= len(places) / len(sample)
+        else:
+            reading = Reading(Usage.restore({}), [])
         refit = self._model.update(number, reading.usage, reading.contexts, rng, stream_size)
         if not refit:
             return SenseFit([], {}, None, [])
-        findings = [self._new_sense(refit.birth, refit.posterior)] if refit.birth else []
+        events = [self._new_sense(refit.birth, refit.posterior)] if refit.birth else []
         if refit.arrival is not None:
-            findings.append(self._finding("new_word", refit.arrival, refit.posterior))
+            events.append(self._event("new_word", refit.arrival, refit.posterior))
         senses = [self._fitted(sense, refit) for sense in refit.posterior.senses]
         drift = sense_drift(refit.posterior) if sample else None
-        return SenseFit(senses, self._assigned(), drift, findings, refit.change)
+        return SenseFit(senses, self._assigned(), drift, events, refit.change)
 
     def classify(self, text: str, start: int, end: int) -> int | None:
         return self.classify_all([Use("", 0, text, start, end, None, 0.0)])[0]
@@ -105,7 +111,7 @@ class SenseTracker:
         self._known[sense].held = True
 
     def _read_again(self, state: State, stored: Mapping[UseRef, Use]) -> State:
-        """A use whose text is gone leaves the fit. As its own copy, it keeps its place."""
+        """A use whose text is gone leaves the fit."""
         if not self._reader.gaps:  # the encoder is the one that read them
             return upgraded(state, None)
         refs = list(zip(*(state[f"usage.{n}"].tolist() for n in ("slices", "places")), strict=True))
@@ -118,16 +124,19 @@ class SenseTracker:
         self._copies = np.concatenate([self._copies, gone.reshape(-1, 3)])
         return upgraded(state, usage)
 
-    def _distinct(self, number: int, sample: Sequence[Use]) -> Reading:
+    def _distinct(self, number: int, sample: Sequence[Use], places: Ints) -> Reading:
         """Leave out near-copies within the slice, and mark those of earlier slices' uses."""
-        reading = self._reader.read(number, sample)
-        usage, context = reading.usage, unpack(reading.usage.context)
+        reading = self._reader.read(number, [sample[place] for place in places])
+        usage = replace(reading.usage, places=places.astype(np.int32))
+        context = unpack(usage.context)
         if len(self._known.usage):
             repeated = repeats(context, unpack(self._known.usage.context))
             usage = replace(usage, original=usage.original & ~repeated)
-        firsts = first_copies(context)
-        kept = firsts == usage.places
-        copies = np.column_stack([usage.slices, usage.places, firsts])[~kept]
+        firsts = np.arange(len(sample))
+        firsts[places] = places[first_copies(context)]
+        kept = firsts[places] == places
+        left_out = np.setdiff1d(np.arange(len(sample)), places[kept])
+        copies = np.column_stack([np.full(len(left_out), number), left_out, firsts[left_out]])
         self._copies = np.concatenate([self._copies, copies])
         return Reading(usage.take(kept), [reading.contexts[use] for use in np.flatnonzero(kept)])
 
@@ -147,24 +156,24 @@ class SenseTracker:
         shown = self._keywords(sense), shares, self._refs(rows), self._substitutes(rows)
         return FittedSense(sense, refit.stages[sense], *shown)
 
-    def _new_sense(self, birth: Birth, posterior: Posterior) -> Finding:
-        finding = self._finding("new_sense", birth.members, posterior, birth.sense)
-        assert finding.first_use
-        before = [number for number in posterior.slices if number < finding.first_use[0]]
+    def _new_sense(self, birth: Birth, posterior: Posterior) -> NewEvent:
+        event = self._event("new_sense", birth.members, posterior, birth.sense)
+        assert event.first_use
+        before = [number for number in posterior.slices if number < event.first_use[0]]
         return replace(
-            finding,
+            event,
             old_examples=self._refs(birth.old),
             before=Interval(*posterior.share(birth.sense, before)),
             now=Interval(*posterior.share(birth.sense, posterior.slices[-1:])),
         )
 
-    def _finding(
+    def _event(
         self, type: EventType, rows: Ints, posterior: Posterior, sense: int | None = None
-    ) -> Finding:
+    ) -> NewEvent:
         # The least typical uses may be strays from an old sense.
         first = rows[: len(rows) * 3 // 4 + 1].min(keepdims=True)
         kind: SenseKind = "name" if looks_like_name(self._known.usage, rows) else "meaning"
-        return Finding(
+        return NewEvent(
             type,
             sense,
             examples=self._refs(rows),

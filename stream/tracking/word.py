@@ -45,7 +45,7 @@ class WordTrack(Track):
         return workspace.load(self.key, "polarity", lambda state: tracker(state=state or None))
 
     def ranks(self, texts: pl.Series) -> pl.Series:
-        return pl.Series("rank", use_ranks(texts, self._workspace.settings.seed))
+        return pl.Series("rank", use_ranks(texts))
 
     def observe(self, uses: pl.DataFrame, closed: int | None) -> Floats:
         scores = super().observe(uses, closed)

@@ -9,7 +9,7 @@ import pytest
 
 from wordtide.stream.errors import SettingsError
 from wordtide.stream.hub import cache_folder, find
-from wordtide.stream.resources import ENGLISH_TOPICS, WORDS, Resources
+from wordtide.stream.resources import ENGLISH_TOPICS, ENGLISH_WORDS, Resources
 
 
 def test_the_same_encoder_in_a_folder_has_the_same_fingerprint(resources, tmp_path):
@@ -53,12 +53,12 @@ def test_a_download_is_pinned_and_one_that_breaks_off_gives_a_message(monkeypatc
     monkeypatch.setenv("WORDTIDE_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.hf_hub_download", broken)
     with pytest.raises(SettingsError, match=r"RemoteProtocolError.*try again"):
-        find(WORDS["en"])
+        find(ENGLISH_WORDS)
     assert re.fullmatch("[0-9a-f]{40}", *revisions)
 
 
 def test_english_needs_under_300_megabytes():
-    files = [file for model in (ENGLISH_TOPICS, WORDS["en"]) for file in find(model)]
+    files = [file for model in (ENGLISH_TOPICS, ENGLISH_WORDS) for file in find(model)]
     assert sum(file.stat().st_size for file in files) < 300e6
 
 

@@ -99,7 +99,7 @@ def reference(weights, ids):
 def test_the_gap_is_filled_as_if_the_word_were_not_riding_along(tmp_path):
     weights = write_roberta(tmp_path)
     reader = GapReader(Resources(str(tmp_path)).word_encoder, ["crane"])
-    filled = reader.read([("a grey ", " flew")])
+    filled = reader.fill([("a grey ", " flew")])
     chances = softmax(reference(weights, [0, 5, 6, 4, 8, 2])[1][3])
     assert filled.surprise[0] == pytest.approx(-np.log(chances[7]), abs=0.1)
     chances[[0, 2, 5, 6, 7, 8]] = 0

@@ -22,9 +22,7 @@ def slice_of(number, counts, rng, authors, field):
         slices=np.full(len(kinds), number),
         places=np.arange(len(kinds)),
         word=pack(
-            unit(
-                2 * AXES[-1] + AXES[kinds * ~misfit] + 0.3 * np.outer(misfit, AXES[CODE]) + noise[0]
-            )
+            unit(AXES[-1] + AXES[kinds * ~misfit] + 0.5 * np.outer(misfit, AXES[CODE]) + noise[0])
         ),
         context=pack(unit(field * AXES[-1] + AXES[topics] + noise[1])),
         neighbours=rng.integers(1, 5000, (len(kinds), 2)),
@@ -218,3 +216,10 @@ def test_change_is_nil_for_a_word_that_stands_still_and_grows_with_a_new_senses_
     laters = OLD, {0: 22, 1: 13, 2: 5}, {0: 12, 1: 8, 2: 20}
     still, slight, great = (follow([OLD, later])[1][-1].change for later in laters)
     assert still == 0 <= slight < great < 1
+
+
+def test_a_word_stirs_before_its_new_sense_is_born_and_not_while_it_stands_still():
+    assert not follow([OLD] * 10)[0].effort.stirring
+    model, refits = follow([OLD] * 10 + [MIXED])
+    assert model.effort.stirring
+    assert births(refits) == []

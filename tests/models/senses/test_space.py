@@ -7,7 +7,8 @@ from wordtide.models.senses.space import (
     distances,
     nearest_neighbours,
     principal_points,
-    sameness,
+    variance_between,
+    variety,
 )
 from wordtide.models.senses.usage import pack, unpack
 
@@ -48,9 +49,11 @@ def test_distances_from_sums_equal_those_from_the_uses():
     assert found[0, 2] == pytest.approx(distance(groups[0], groups[2]), abs=1e-5)
 
 
-def test_sameness_is_the_mean_cosine_of_distinct_pairs():
+def test_variety_is_the_mean_cosine_distance_of_distinct_pairs():
     vectors = noisy(np.random.default_rng(0), np.eye(20)[0], 12)
-    assert sameness(vectors) == pytest.approx((vectors @ vectors.T)[np.triu_indices(12, 1)].mean())
+    assert 1 - variety(vectors) == pytest.approx(
+        (vectors @ vectors.T)[np.triu_indices(12, 1)].mean()
+    )
 
 
 def test_packing_keeps_directions_and_zero_rows():
@@ -59,3 +62,10 @@ def test_packing_keeps_directions_and_zero_rows():
     cosines = (unpack(pack(vectors)) * unit(vectors)).sum(axis=1)
     assert cosines[0] == 0
     assert cosines[1:].min() > 0.9999
+
+
+@pytest.mark.parametrize("spread", [0.0, 0.3])
+def test_variance_between_small_noisy_groups_is_that_of_their_true_means(spread):
+    rng, groups = np.random.default_rng(0), np.arange(4000) % 800
+    vectors = rng.normal(size=(800, 4))[groups] * spread + rng.normal(size=(4000, 4))
+    assert variance_between(vectors, groups) == pytest.approx(4 * spread**2, abs=0.06)

@@ -7,7 +7,7 @@ from tests.streams import planted_stream
 from wordtide.stream.discovery import trial
 from wordtide.stream.discovery.live import DiscoveringEngine, Limits
 from wordtide.stream.errors import SettingsError
-from wordtide.stream.records import BACKGROUND, MEMORY, Finding, SenseFit
+from wordtide.stream.records import BACKGROUND, MEMORY, NewEvent, SenseFit
 from wordtide.stream.settings import Settings
 from wordtide.stream.sources.files import read_table
 from wordtide.stream.store import memory, schema
@@ -32,8 +32,8 @@ class NewsById:
         self._new += [(number, place) for place, use in enumerate(sample) if use.id[:3] == "new"]
         self._old += [(number, place) for place, use in enumerate(sample) if use.id[:3] == "old"]
         lasted = len({number for number, _ in self._new}) > 1
-        findings = [Finding("new_sense", 2, self._new[:3], self._old[:3])] if lasted else []
-        return SenseFit([], {}, None, findings, change=0.5 * lasted)
+        events = [NewEvent("new_sense", 2, self._new[:3], self._old[:3])] if lasted else []
+        return SenseFit([], {}, None, events, change=0.5 * lasted)
 
 
 class Daemon:

@@ -7,7 +7,7 @@ import pytest
 from tests.engines import NEW, SensesById
 from tests.streams import START, WORD, planted_stream
 from wordtide.stream.api import replay
-from wordtide.stream.records import Finding, Rejected, wall_clock
+from wordtide.stream.records import NewEvent, Rejected, wall_clock
 from wordtide.stream.store import schema
 from wordtide.stream.store.curation import merge_senses, mute_sense, name_sense
 from wordtide.stream.store.store import Store
@@ -123,7 +123,7 @@ def test_an_announced_sense_that_returns_keeps_its_time_of_detection(rigs):
     (announced,) = rig.store.rows(schema.senses, sense=NEW)
     rig.play(messages[4 * 60 : 7 * 60])
     assert not rig.store.rows(schema.senses, sense=NEW)[0].tracked
-    with patch.object(SensesById, "_finding", lambda *_: Finding("new_word", None, [])):
+    with patch.object(SensesById, "_event", lambda *_: NewEvent("new_word", None, [])):
         rig.play(messages[7 * 60 :])
     (returned,) = (sense for sense in rig.views.overview()[0].senses if sense.announced)
     assert (returned.tracked, returned.detected) == (True, announced.detected)

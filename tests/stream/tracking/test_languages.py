@@ -31,7 +31,7 @@ def test_ratings_alone_give_polarity_and_an_alert():
     texts = [f"puhelin {'a' * n} {'b' * n} {'c' * n}" for n in range(1, 41)]
     closed = [run_slice(finnish, n, texts, labels=[0.5 if n < 6 else -1] * 40) for n in range(9)]
     assert (closed[0].polarity.value, closed[-1].polarity.value) == (0.5, -1)
-    assert [finding.details["direction"] for finding in closed[-1].findings] == ["negative"]
+    assert [event.details["direction"] for event in closed[-1].events] == ["negative"]
 
 
 def test_a_users_lexicon_stands_alone_with_no_english_word_or_rule():

@@ -56,8 +56,8 @@ def slices(shares, uses=40, word="gnarly"):
     return [[sentence(rng, share, word) for _ in range(uses)] for share in shares]
 
 
-def findings(closed):
-    return [finding for one in closed for finding in one.findings]
+def events(closed):
+    return [event for one in closed for event in one.events]
 
 
 @pytest.fixture
@@ -85,20 +85,18 @@ def test_a_word_that_turns_moves_its_probes_and_alerts_once(resources):
     assert before["new"] < after["new"]
     assert abs(closed[9].drift) < 0.15 < 0.5 < closed[10].drift
 
-    [finding] = findings(closed)
-    assert finding in closed[12].findings
-    assert finding.before.high < 0 < finding.now.low
-    assert 3 <= len(finding.examples) <= 10
-    assert all(n >= 10 and texts[n][i].split()[1] in PRAISE for n, i in finding.examples)
-    assert {texts[n][i].split()[1] in SCORN and 0 < n < 10 for n, i in finding.old_examples} == {
-        True
-    }
+    [event] = events(closed)
+    assert event in closed[12].events
+    assert event.before.high < 0 < event.now.low
+    assert 3 <= len(event.examples) <= 10
+    assert all(n >= 10 and texts[n][i].split()[1] in PRAISE for n, i in event.examples)
+    assert {texts[n][i].split()[1] in SCORN and 0 < n < 10 for n, i in event.old_examples} == {True}
 
 
 @pytest.mark.parametrize("uses", [3, 60])
 def test_a_steady_word_is_quiet_for_500_slices_and_its_state_stays_small(tracker, uses):
     closed = [run_slice(tracker, n, some) for n, some in enumerate(slices([0.4] * 500, uses))]
-    assert findings(closed) == []
+    assert events(closed) == []
     assert sum(array.nbytes for array in tracker.state().values()) < 40_000
 
 
@@ -107,7 +105,7 @@ def test_the_mood_of_other_messages_is_discounted(tracker, resources, background
     shares = [0.9] * 10 + [0.1] * 10
     moods = [slice_mood(some, resources) for some in slices(shares, 150, background_word)]
     closed = [run_slice(tracker, n, some, moods[n]) for n, some in enumerate(slices(shares))]
-    assert len(findings(closed)) == expected
+    assert len(events(closed)) == expected
 
 
 @pytest.mark.parametrize("copies", [True, False])
@@ -120,7 +118,7 @@ def test_a_flood_of_copies_or_from_one_author_is_quiet(tracker, copies):
         ]
         authors = None if copies else [None] * len(texts) + ["troll"] * len(flood)
         closed.append(run_slice(tracker, number, texts + flood, authors=authors))
-    assert findings(closed) == []
+    assert events(closed) == []
 
 
 def test_the_watched_words_own_entry_in_the_lexicon_is_ignored(resources):
@@ -144,7 +142,7 @@ def test_ratings_overrule_vader_and_can_raise_an_alert(tracker):
         run_slice(tracker, number, some, labels=[0.5 if number < 10 else -1] * len(some))
         for number, some in enumerate(slices([0.5] * 16))
     ]
-    assert [finding.details["direction"] for finding in findings(closed)] == ["negative"]
+    assert [event.details["direction"] for event in events(closed)] == ["negative"]
 
 
 def test_a_use_is_scored_before_it_is_learned_from(tracker):
@@ -190,7 +188,7 @@ def test_late_uses_and_empty_slices_have_no_polarity(tracker, resources):
     assert len(tracker.learn(frame([])).scores) == 0
     assert tracker.peek() is None
     closed = tracker.close(0, [], slice_mood([], resources))
-    assert (closed.polarity, closed.drift, closed.findings) == (None, None, [])
+    assert (closed.polarity, closed.drift, closed.events) == (None, None, [])
 
 
 def test_a_slice_whose_sample_was_erased_still_has_its_polarity(tracker, resources):

@@ -22,7 +22,7 @@ def uses_of(texts, authors=None):
     uses = pl.DataFrame({"text": texts, "author": authors})
     constants = {"time": 0, "start": 0, "end": 1}
     position = pl.int_range(pl.len()).cast(pl.String)
-    return uses.with_columns(id=position, rank=use_ranks(uses["text"], 0), **constants)
+    return uses.with_columns(id=position, rank=use_ranks(uses["text"]), **constants)
 
 
 def sample_of(uses, batch, size=50):
@@ -34,7 +34,7 @@ def sample_of(uses, batch, size=50):
 
 
 def test_the_rank_of_a_text_is_its_published_xxh3_hash():
-    assert use_ranks(pl.Series([""]), 0).tolist() == [0x2D06800538D394C2]
+    assert use_ranks(pl.Series([""])).tolist() == [0x2D06800538D394C2]
 
 
 def test_without_authors_the_sample_is_the_lowest_ranked_distinct_texts():

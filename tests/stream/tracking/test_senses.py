@@ -17,35 +17,35 @@ def use(text):
 def follow(resources, extra, **options):
     """Ten slices about the bird, then three that also hold `extra(rng)`."""
     tracker, rng = SenseTracker(WORD, resources, window=24, **options), random.Random(0)
-    samples, findings = [], []
+    samples, raised = [], []
     for number in range(13):
         texts = [sentence("old", rng) for _ in range(25)]
         texts += [extra(rng) for _ in range(15 * (number >= 10))]
         samples.append(texts)
         fit = tracker.close(number, [use(text) for text in texts])
-        findings += fit.findings
-    return tracker, fit, findings, samples
+        raised += fit.events
+    return tracker, fit, raised, samples
 
 
 @pytest.mark.parametrize("embeddings", [True, False])
 def test_new_sense_is_reported_with_its_evidence_and_tracked_from_then_on(resources, embeddings):
-    tracker, fit, [finding], _ = follow(
+    tracker, fit, [event], _ = follow(
         resources, lambda rng: sentence("new", rng), embeddings=embeddings
     )
-    assert all(place >= 25 for _, place in finding.examples)
-    assert all(number < 10 for number, _ in finding.old_examples)
-    assert finding.first_use[0] == 10
-    assert finding.before.high < 0.05 < finding.now.low < 15 / 40 < finding.now.high
-    assert fit.assigned[12][25:].count(finding.sense) >= 14
-    assert finding.sense not in fit.assigned[12][:25]
+    assert all(place >= 25 for _, place in event.examples)
+    assert all(number < 10 for number, _ in event.old_examples)
+    assert event.first_use[0] == 10
+    assert event.before.high < 0.05 < event.now.low < 15 / 40 < event.now.high
+    assert fit.assigned[12][25:].count(event.sense) >= 14
+    assert event.sense not in fit.assigned[12][:25]
     assert fit.drift > 0.25
     machine = use("The foreman had a hydraulic crane hoist the steel girders")
-    assert tracker.classify(machine.text, machine.start, machine.end) == finding.sense
+    assert tracker.classify(machine.text, machine.start, machine.end) == event.sense
 
 
 def test_near_copies_raise_nothing_hardly_move_shares_and_still_get_a_sense(resources):
-    _, fit, findings, samples = follow(resources, lambda rng: f"{SPAM} #{rng.randrange(10**6)}")
-    assert findings == []
+    _, fit, raised, samples = follow(resources, lambda rng: f"{SPAM} #{rng.randrange(10**6)}")
+    assert raised == []
     assert len(fit.assigned[12]) == len(samples[12])
     assert len(set(fit.assigned[12][25:])) == 1
     assert fit.drift < 0.2
@@ -62,16 +62,16 @@ def test_a_few_uses_are_not_enough_data(resources):
     tracker, rng = SenseTracker(WORD, resources, window=24), random.Random(0)
     for number in range(8):
         fit = tracker.close(number, [use(sentence("old", rng)), use(sentence("new", rng))])
-    assert (fit.senses, fit.findings, fit.drift) == ([], [], None)
+    assert (fit.senses, fit.events, fit.drift) == ([], [], None)
 
 
 def test_merged_senses_stay_merged_through_refits(resources):
-    tracker, fit, [finding], _ = follow(resources, lambda rng: sentence("new", rng))
+    tracker, fit, [event], _ = follow(resources, lambda rng: sentence("new", rng))
     keep, rng = fit.assigned[12][0], random.Random(1)
-    tracker.merge(keep, finding.sense)
+    tracker.merge(keep, event.sense)
     for number in range(13, 16):
         fit = tracker.close(number, [use(sentence(kind, rng)) for kind in ["old", "new"] * 20])
-        assert fit.findings == []
+        assert fit.events == []
     assert fit.assigned[15][1::2].count(keep) >= 19
 
 
@@ -86,7 +86,7 @@ def test_a_seed_waits_for_its_sense_and_takes_no_old_use(resources):
     for number in range(5):
         kinds = ["old"] * 25 + ["new"] * 6 * (number == 4)
         fit = tracker.close(number, [use(sentence(kind, rng)) for kind in kinds])
-        events += [(number, finding.sense) for finding in fit.findings]
+        events += [(number, event.sense) for event in fit.events]
         if number == 1:
             examples = [use(sentence("new", rng)) for _ in range(3)]
             seeded = tracker.seed([(one.text, one.start, one.end) for one in examples])
