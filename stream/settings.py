@@ -15,6 +15,7 @@ from pathlib import Path
 from types import UnionType
 from typing import TYPE_CHECKING, Any, Self, get_args
 
+from wordtide.models.senses import DEFAULT_FALSE_ALERTS
 from wordtide.stream.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -68,12 +69,15 @@ class Settings:
         300, "Messages sampled per slice to show the stream's mood.", low=50, high=10_000
     )
     false_alerts: float = setting(
-        0.1, "False new senses to accept for each word and 100 slices.", low=0.001, high=10
+        DEFAULT_FALSE_ALERTS,
+        "False new senses to accept for each word and 100 slices.",
+        low=0.001,
+        high=10,
     )
     sensitivity: float = setting(
         0.5, "Scales --false-alerts: a tenth at 0, ten times at 1.", low=0, high=1
     )
-    seed: int = setting(0, "Seed of every random choice.", low=0, high=2**32 - 1)
+    seed: int = setting(0, "Seed of the sampler and other random choices.", low=0, high=2**32 - 1)
     embeddings: bool = setting(True, "Tell senses apart by the encoder's vectors as well as words.")
     encoder: str | None = setting(
         None, "Folder or Hugging Face name of a BERT-family encoder.", metavar="NAME"

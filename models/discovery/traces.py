@@ -12,7 +12,8 @@ from wordtide.models.discovery.substitutes import cues_of
 
 NEAR = 6  # tokens on each side in which a move's neighbour is looked for again
 FIXED_PLACE = 0.85  # of the uses at one distance from the message's edge make a column title
-TELLING_SHARE = 0.15  # of the new uses are marked, where no one neighbour tells them apart
+# So many new uses are marked where no one neighbour tells them apart. Fewer could be one phrase.
+TELLING_SHARE, FEWEST_TELLING = 0.15, 30
 SUSPECT_SHARE, FEWEST_SUSPECTS = 1 / 3, 200  # of a code word's old uses are kept
 
 
@@ -76,17 +77,17 @@ def _trace(corpus: Corpus, move: Move, uses: dict[int, Ints], breaks: Ints, peri
     earlier, until = np.searchsorted(periods, [move.start, move.stop]).tolist()
     old, new = messages < earlier, (messages >= earlier) & (messages < until)
     sizes = (int(old.sum()), int(new.sum())), (breaks[earlier], breaks[until] - breaks[earlier])
-    marked = new
+    marked, telling = new, max(TELLING_SHARE * new.sum(), min(FEWEST_TELLING, new.sum() / 2))
     if move.signal == "neighbour":
         rows, inside = around(corpus, places)
         marked = new & (inside & (corpus.tokens[rows] == move.other)).any(axis=1)
     elif move.signal == "context":
         odds = leaning(corpus, places, places[new], places[old])
-        marked = new & (odds >= _highest(odds[new], TELLING_SHARE * new.sum()))
+        marked = new & (odds >= _highest(odds[new], telling))
     elif move.signal == "substitute":
         odds = leaning(corpus, places, uses[move.other], places)
         bar = _highest(odds[old], max(SUSPECT_SHARE * old.sum(), FEWEST_SUSPECTS))
-        marked = new & (odds >= max(_highest(odds[new], TELLING_SHARE * new.sum()), bar))
+        marked = new & (odds >= max(_highest(odds[new], telling), bar))
         old, new = old & (odds >= bar), new & (odds >= bar)
     edges = places - breaks[messages], breaks[messages + 1] - places
     is_title = any(_share_of_commonest(edge[marked]) >= FIXED_PLACE for edge in edges)

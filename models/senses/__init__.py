@@ -3,4 +3,4 @@
 from typing import Literal
 
 Stage = Literal["candidate", "confirmed", "faded"]
-DEFAULT_FALSE_ALERTS = 0.1  # expected for one word in 100 slices
+DEFAULT_FALSE_ALERTS = 0.05  # expected for one word in 100 slices

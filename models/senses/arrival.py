@@ -58,12 +58,12 @@ def doubt(before: Floats, after: Floats) -> float:
 
 
 def only_grew(space: Space, onset: int) -> bool:
-    """Whether all its uses from well before would pass among the new ones, as a season's do."""
+    """Whether its few uses from well before would pass among the new ones, as a season's do."""
     new, early = space.usage.slices >= onset, space.usage.slices < onset - 1
     if early.sum() < LASTING_USES:
         return False
     likeness = space.likeness(new)
-    return bool(likeness[early].min() > np.quantile(likeness[new], 0.05))
+    return bool(np.median(likeness[early]) > np.quantile(likeness[new], 0.1))
 
 
 def _has_history(uses: Floats) -> bool:

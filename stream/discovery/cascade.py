@@ -17,10 +17,7 @@ def worth_testing(candidates: Sequence[Candidate], most: int) -> list[Candidate]
     That word takes the turn of the event's first candidate.
     """
     groups = _by_event([one for one in candidates if _can_pass(one)])[:most]
-    return [
-        replace(max(group, key=lambda one: (not one.is_name, one.share)), turn=group[0].turn)
-        for group in groups
-    ]
+    return [replace(max(group, key=_fitness), turn=group[0].turn) for group in groups]
 
 
 def one_event(one: Candidate, other: Candidate) -> bool:
@@ -29,6 +26,11 @@ def one_event(one: Candidate, other: Candidate) -> bool:
     smaller, larger = sorted((one.trace.marked, other.trace.marked), key=len)
     shared = (larger[np.searchsorted(larger, smaller) % len(larger)] == smaller).sum()
     return bool(shared >= max(OF_SMALLER * len(smaller), OF_LARGER * len(larger)))
+
+
+def _fitness(candidate: Candidate) -> tuple[bool, bool, float]:
+    """An ordinary word with a past shows a change best."""
+    return not candidate.is_name, candidate.move.signal != "newcomer", candidate.share
 
 
 def _can_pass(candidate: Candidate) -> bool:

@@ -81,13 +81,15 @@ def _found(verdict: Verdict) -> float:
     if not candidate.is_sure or _is_story(verdict):
         return LEAD
     # A set phrase is worth knowing even if it is no new sense, which other company is not.
-    return SURE + change / 2 if candidate.phrase else SURE
+    return SURE + change / 4 if candidate.phrase else SURE
 
 
 def _is_story(verdict: Verdict) -> bool:
-    """The word became far more frequent, and the test found no new sense in that."""
-    failed = verdict.change is not None and not verdict.news
-    return failed and verdict.candidate.trace.growth >= STORY_GROWTH
+    """The word became far more frequent, with no new sense and little change to show for it."""
+    if verdict.change is None or verdict.news:
+        return False
+    grew = verdict.candidate.trace.growth >= STORY_GROWTH
+    return _took_off(verdict) or (grew and verdict.change < 0.5)
 
 
 def _took_off(verdict: Verdict) -> bool:

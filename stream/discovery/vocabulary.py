@@ -21,6 +21,7 @@ MOST_WORDS = 200_000
 RARE_NUMBERS = 20_000  # shared by all rarer words, which still tell one message from another
 SEPARATORS = ":;|[]\u2013\u2014\uff1a\uff5c\u3010\u3011"
 CAPITALISED = 0.9  # of a name's uses, at least
+SELDOM = 0.05  # of a word's uses
 _NOUNS_IN_CAPITALS = ("de", "lb")
 _NOT_CONTENT = " "  # starts the key of any token without a lemma
 
@@ -56,8 +57,8 @@ class Vocabulary:
         uses, capital = pl.col("uses"), pl.col("word").str.contains(r"^\p{Lu}")
         forms = pl.concat(piece.forms for piece in some).with_columns(capitals=uses * capital)
         spellings = forms.group_by("key", form=_LOWER).agg(pl.sum("uses", "capitals"))
-        # A lemma that the text never has is the lemmatiser's mistake, as "geminus" for "Gemini".
-        is_lemma = pl.col("form") == pl.col("key")
+        # A lemma that the text hardly has is the lemmatiser's mistake, as "mar" for "Mars".
+        is_lemma = (pl.col("form") == pl.col("key")) & (uses >= SELDOM * uses.sum().over("key"))
         best = spellings.sort(is_lemma, "uses", "form", descending=True)
         table = best.group_by("key").agg(pl.first("form"), pl.sum("uses", "capitals"))
         self._table = table.sort("uses", "key", descending=True).with_row_index("number", BREAK + 1)

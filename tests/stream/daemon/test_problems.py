@@ -19,7 +19,14 @@ SETTINGS = RunSettings(watch=["crane"], slice="1d", window=6, stdin=True, state=
 def absorb(one, partition, messages):
     runs, offsets = [(partition, len(messages))], np.arange(len(messages))
     poll = Poll(["a", "b"], [encode(message) for message in messages], runs, offsets)
-    list(one.absorb(Intake(SETTINGS).digest(poll), poll.position))
+    for _ in one.absorb(Intake(SETTINGS).digest(poll), poll.position):
+        commit(one)  # closes begin only then
+
+
+def commit(one):
+    one.prepare()
+    one.write()
+    one.committed()
 
 
 def open_shard(rig):
@@ -33,7 +40,7 @@ def test_uses_that_wait_for_a_stuck_partition_are_bounded_and_none_is_lost(rigs,
     for start in range(30, len(messages), 30):
         absorb(one, "a", messages[start : start + 30])
         assert rig.engine.waiting <= 200
-    one.commit()
+    commit(one)
     assert rig.views.overview()[0].uses == len(messages)
     assert one.clock.open > one.clock.first + 5
 
