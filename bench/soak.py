@@ -1,8 +1,8 @@
 """Do the daemon's memory and time per slice stay flat while the vocabulary never stops growing?
 
-    python bench/soak.py [--messages 10000000] [--slices 400]
+    python bench/soak.py [--messages 10000000] [--slices 100]
 
-It feeds a real `wordtide run` through standard input and reads its /metrics, so it needs Linux.
+It feeds `wordtide run --discover` through standard input and reads its /metrics, so it needs Linux.
 """
 
 import json
@@ -61,6 +61,7 @@ def wait_for_url(daemon: subprocess.Popen[bytes], log: Path) -> str:
 def soak(folder: Path, slices: int, size: int, matching: float) -> Iterator[dict[str, float]]:
     """Yield the figures of each part of the run. Only the daemon's own CPU time is counted."""
     command = [str(Path(sys.executable).with_name("wordtide")), "run", "--stdin", "--slice=1h"]
+    command += ["--discover"]
     command += [f"--watch={','.join(WATCHED)}", f"--state={folder}", "--listen=127.0.0.1:0"]
     log, each, cpu = folder / "log", slices // PARTS, 0.0
     with (
@@ -86,7 +87,7 @@ def soak(folder: Path, slices: int, size: int, matching: float) -> Iterator[dict
 
 @click.command(context_settings={"show_default": True})
 @click.option("--messages", default=10_000_000)
-@click.option("--slices", default=400, type=click.IntRange(PARTS))
+@click.option("--slices", default=100, type=click.IntRange(PARTS))
 @click.option("--matching", default=0.02, help="Share of messages with a watched word.")
 def main(messages: int, slices: int, matching: float) -> None:
     parts = []

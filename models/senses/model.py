@@ -22,8 +22,7 @@ from wordtide.models.senses.space import Space, nearest_neighbours
 from wordtide.models.senses.usage import FEWEST_USES, Usage
 
 FADED_SHARE = 0.02
-# Each of a word's events spends most of its budget, so a restless word cannot flood.
-BUDGET_SLICES, COST_OF_EVENT = 100, 4
+BUDGET_SLICES = 100  # a word's events in so many share its budget, so a restless one cannot flood
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +113,7 @@ class SenseModel:
         senses = [np.flatnonzero(labels == sense) for sense in untold]
         since = known.usage.slices[-1] - BUDGET_SLICES
         events = sum(record.announced > since for record in known.records.values())
-        budget = self._false_alerts / COST_OF_EVENT**events
+        budget = self._false_alerts / (1 + events)
         novelties = find_clusters(space, nearest, senses, known.window)
         self.effort.stirring = is_stirring(novelties, self._false_alerts) or awaits_seed(known)
         return find_birth(known, passing(novelties, budget), fitter, rng)

@@ -26,9 +26,9 @@ from wordtide.models.senses.usage import UNKNOWN, commonest_share
 OLD_SLICES, OLD_USES = 4, 10
 LONGEST_SPAN = 8  # slices, or a third of a longer window
 LASTING_USES = 2  # beside those of the cluster's busiest slice
-LEAST_EVIDENCE, LEAST_MISFIT_EVIDENCE = 3.0, 7.5
+LEAST_EVIDENCE, LEAST_MISFIT_EVIDENCE = 3.0, 7.0
 AMPLE = 30  # more uses than this, or more evidence, make a cluster no surer
-LEAST_APART, LEAST_MISFIT_APART = 0.04, 0.02
+LEAST_APART, LEAST_MISFIT_APART = 0.04, 0.06
 LEAST_EFFECT, LEAST_VARIETY = 0.07, 0.85
 CALM_TOPICS, CALM_DRIFT = 0.005, 0.02  # each adds one to the dispersion
 EARLY_WARNING = 30.0

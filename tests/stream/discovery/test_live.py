@@ -28,7 +28,7 @@ class NewsById:
     def __init__(self, word, resources, **_):
         self._new, self._old = [], []
 
-    def close(self, number, sample):
+    def close(self, number, sample, stream_size):
         self._new += [(number, place) for place, use in enumerate(sample) if use.id[:3] == "new"]
         self._old += [(number, place) for place, use in enumerate(sample) if use.id[:3] == "old"]
         lasted = len({number for number, _ in self._new}) > 1
