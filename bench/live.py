@@ -41,7 +41,7 @@ def kafka(bench: Bench) -> Iterator[Row]:
     with filled_topic(dated(texts, days=3)) as (broker, topic):
         ours = bench.median(lambda: _consume(bench, words, len(texts), broker.flags(topic)))
         options = CONSUMER_DEFAULTS | broker.options | {"bootstrap_servers": broker.address}
-        options |= {"metrics_enabled": False}
+        options |= {"metrics_enabled": False, "auto_offset_reset": "earliest"}
         peer = bench.peer("poll", topic, len(texts), json.dumps(options))
     work = f"`run`, {len(texts):,} headlines from Kafka, 10 words in 2% of them"
     yield Row(work, ours, peer, "0.8x bare polling")

@@ -22,7 +22,7 @@ def slice_of(number, counts, rng, authors, field):
         slices=np.full(len(kinds), number),
         places=np.arange(len(kinds)),
         word=pack(
-            unit(AXES[-1] + AXES[kinds * ~misfit] + 0.5 * np.outer(misfit, AXES[CODE]) + noise[0])
+            unit(AXES[-1] + AXES[kinds * ~misfit] + 0.7 * np.outer(misfit, AXES[CODE]) + noise[0])
         ),
         context=pack(unit(field * AXES[-1] + AXES[topics] + noise[1])),
         neighbours=rng.integers(1, 5000, (len(kinds), 2)),
