@@ -4,7 +4,7 @@
 
 Those that leave something out of their time print its wall and CPU seconds. All can be had by
 
-    pip install bertopic river tomotopy vaderSentiment "kafka-python[crc32c]"
+    pip install bertopic river tomotopy vaderSentiment "kafka-python[crc32c,lz4]"
 
 in an environment of their own, since BERTopic's encoder needs PyTorch and an older `tokenizers`.
 """

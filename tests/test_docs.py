@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-MOST_WORDS, UNCOUNTED = 9_500, {"senses.md", "quality.md", "performance.md"}
+MOST_WORDS = 12_000
 
 
 def prose(page):
@@ -40,5 +40,4 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_the_manual_keeps_to_its_length():
-    counted = [page for page in PAGES if page.name not in UNCOUNTED]
-    assert sum(len(page.read_text("utf-8").split()) for page in counted) <= MOST_WORDS
+    assert sum(len(page.read_text("utf-8").split()) for page in PAGES) <= MOST_WORDS
