@@ -106,7 +106,10 @@ def _adopt(known: KnownSenses, space: Space, free: Ints, clusters: Ints, homes: 
     for cluster in range(clusters.max() + 1):
         moved = (clusters == cluster) & (homes != senses.get(cluster))
         if moved.any():
-            rest = np.delete(np.arange(len(space.rows)), free[moved])
-            own, others = space.centres(free[moved]), space.centres(rest)
-            sense = senses.get(cluster) or known.recognise(own, others, known.dormant())
-            scan.relabel(rows[moved], sense)
+            scan.relabel(rows[moved], senses.get(cluster) or _returning(known, space, free[moved]))
+
+
+def _returning(known: KnownSenses, space: Space, uses: Ints) -> int | None:
+    """The dormant sense that these uses are, if any."""
+    rest = np.delete(np.arange(len(space.rows)), uses)
+    return known.recognise(space.centres(uses), space.centres(rest), known.dormant())

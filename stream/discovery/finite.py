@@ -27,7 +27,8 @@ def find_leads(messages: pl.DataFrame, settings: Settings, language: str) -> Lea
     screening = Screening(messages, list(pieces(messages["text"], language)), language)
     found = screening.candidates(max(2 * settings.candidates, FEWEST_CANDIDATES), settings.watch)
     chosen = worth_testing(found, settings.candidates)
-    others = [one for one in found if one.move not in {one.move for one in chosen}]
+    tested = {one.move for one in chosen}
+    others = [one for one in found if one.move not in tested]
     return leads(chosen, screening), leads(others, screening)
 
 
